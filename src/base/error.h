@@ -15,6 +15,7 @@
 #define MOAT_RULE_SYSTEM_TABLE "system-table"     /* the engine's own tables */
 #define MOAT_RULE_UNKNOWN "not-understood"        /* a layer met something that it cannot judge */
 #define MOAT_RULE_UNLISTED_FUNCTION "allow-functions"
+#define MOAT_RULE_INVALID "invalid" /* from `check`: the engine rejects it */
 #define MOAT_RULE_MODE "mode"
 #define MOAT_RULE_ALLOW_DELETE "allow-delete"
 #define MOAT_RULE_TOOL "wrong-tool"

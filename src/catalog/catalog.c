@@ -15,9 +15,19 @@ moat_catalog *moat_catalog_new(bool ignore_case) {
 }
 
 void moat_catalog_free(moat_catalog *catalog) {
-  if (catalog) {
+  if (catalog && catalog->holders-- == 0) {
     moat_arena_free(catalog->arena);
   }
+}
+
+static void let_go(void *catalog) {
+  moat_catalog_free(catalog);
+}
+
+const moat_catalog *moat_catalog_hold(moat_arena *arena, const moat_catalog *catalog) {
+  moat_catalog *held = (moat_catalog *)catalog;
+  held->holders++;
+  return moat_arena_adopt(arena, held, let_go);
 }
 
 static GHashTable *new_name_index(const moat_catalog *catalog) {

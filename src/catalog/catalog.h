@@ -116,10 +116,13 @@ typedef struct {
   MOAT_VEC(moat_table *) tables;
   /* From moat_catalog_seal. Equal schemas have equal versions, in every process. */
   uint64_t version;
+  size_t holders; /* besides its maker */
 } moat_catalog;
 
 moat_catalog *moat_catalog_new(bool ignore_case);
 void moat_catalog_free(moat_catalog *catalog);
+/* Keeps the catalog alive, past moat_catalog_free, until `arena` is reset. Returns it. */
+const moat_catalog *moat_catalog_hold(moat_arena *arena, const moat_catalog *catalog);
 
 /* Both copy the name. A database is added before its tables. */
 moat_database *moat_catalog_add_database(moat_catalog *catalog, const char *name);

@@ -64,6 +64,9 @@ typedef struct {
 moat_gate *moat_gate_new(const moat_options *options, moat_error *error);
 void moat_gate_free(moat_gate *gate);
 
+/* Call after a millisecond with no work: lets go of what would hinder other programs. */
+void moat_gate_rest(moat_gate *gate);
+
 const moat_options *moat_gate_options(const moat_gate *gate);
 const moat_scope *moat_gate_scope(const moat_gate *gate);
 const moat_dialect *moat_gate_dialect(const moat_gate *gate);

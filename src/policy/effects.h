@@ -35,6 +35,14 @@ typedef struct {
    * holds only for the same digest. */
   const char *rows_digest;
   const char *no_undo; /* why the change cannot be undone; NULL if it can */
+  const char *note; /* anything else that the caller must know, such as what does not roll back */
 } moat_effects;
+
+typedef struct {
+  int64_t inserted, updated, deleted;
+} moat_row_totals;
+
+/* Over all tables, upkeep aside. */
+moat_row_totals moat_effects_total(const moat_effects *effects);
 
 #endif

@@ -33,6 +33,7 @@ typedef struct {
   bool every_column;   /* `*`, a whole row, an INSERT with no column list, DROP or RENAME TABLE */
   const char *through; /* the view, trigger or other object that leads here; NULL if named */
   bool upkeep;         /* by an upkeep trigger: only protection applies to it */
+  bool one_of_all;     /* moat_facts_expand made it from an `every_column` */
 } moat_access;
 
 typedef enum {
@@ -61,7 +62,8 @@ typedef struct {
   const char *redacted; /* for logs, if the text may hold a password: its literals masked */
   MOAT_VEC(moat_access) accesses;
   MOAT_VEC(moat_function) functions;
-  void *tree; /* the dialect's own */
+  size_t expanded; /* how many of the accesses moat_facts_expand has followed */
+  void *tree;      /* the dialect's own */
 } moat_facts;
 
 const char *moat_class_name(moat_class class);
@@ -82,6 +84,9 @@ void moat_facts_access(moat_facts *facts, moat_access access);
 /* A forbidden function also forbids the statement. */
 void moat_facts_call(moat_facts *facts, const char *name, moat_function_risk risk);
 
+/* Adds a read of each source. */
+void moat_facts_read_sources(moat_facts *facts, const moat_sources *sources, const char *through,
+                             bool upkeep);
 /* Adds what the accesses reach according to the catalog: the columns behind `every_column`, and the
  * sources of views, generated columns and full-text indexes, to any depth. */
 void moat_facts_expand(moat_facts *facts, const moat_catalog *catalog);
