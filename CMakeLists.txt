@@ -31,7 +31,7 @@ endif()
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(GLIB REQUIRED IMPORTED_TARGET glib-2.0>=2.68)
 pkg_check_modules(CJSON REQUIRED IMPORTED_TARGET libcjson)
-pkg_check_modules(SQLITE REQUIRED IMPORTED_TARGET sqlite3>=3.37)
+pkg_check_modules(SQLITE REQUIRED IMPORTED_TARGET sqlite3>=3.39)
 
 # Everything but main(): the program, the library, the tests and the fuzzers all link this.
 add_library(moat STATIC)

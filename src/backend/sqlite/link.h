@@ -17,6 +17,8 @@ const moat_catalog *moat_sqlite_link_catalog(moat_sqlite_link *link, moat_contex
 
 /* Sets the error from the last failure on `db`, with its cause and what to do. Returns false. */
 bool moat_sqlite_fail(sqlite3 *db, moat_context *context);
+/* Whether moat_sqlite_fail set that error for a journal that only a writer can roll back. */
+bool moat_sqlite_met_hot_journal(const moat_error *error);
 /* Runs statements of our own that give no rows. */
 bool moat_sqlite_exec(sqlite3 *db, moat_context *context, const char *sql);
 /* Prepares one of our own, with the format of sqlite3_mprintf (%w, %Q). The caller finalizes it. */
