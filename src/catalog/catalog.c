@@ -177,3 +177,9 @@ const char *moat_catalog_label(moat_arena *arena, const moat_catalog *catalog, c
   bool at_home = !database || (home && moat_catalog_same_name(catalog, home->name, database));
   return at_home ? table : moat_arena_printf(arena, "%s.%s", database, table);
 }
+
+const char *moat_table_label(moat_arena *arena, const char *database, const char *table) {
+  bool usual = !database || strcmp(database, "main") == 0 || strcmp(database, "public") == 0 ||
+               strcmp(database, "default") == 0;
+  return usual ? table : moat_arena_printf(arena, "%s.%s", database, table);
+}

@@ -144,5 +144,7 @@ const char *moat_catalog_nearest_column(const moat_table *table, const char *nam
 /* The table's name as a caller writes it unquoted: with its database only where that is needed. */
 const char *moat_catalog_label(moat_arena *arena, const moat_catalog *catalog, const char *database,
                                const char *table);
+/* The same without a catalog: the database is left out if it has an engine's usual default name. */
+const char *moat_table_label(moat_arena *arena, const char *database, const char *table);
 
 #endif

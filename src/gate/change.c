@@ -6,13 +6,6 @@
 
 enum { SAMPLE_VALUE_BYTES = 200, TABLE_SUMMARY_BYTES = 80, CLOSING_BYTES = 300 };
 
-const char *moat_change_label(const moat_call *call, const moat_table_effects *table) {
-  const char *home = call->gate->options->engine == MOAT_ENGINE_SQLITE ? "main" : "public";
-  return !table->database || strcmp(table->database, home) == 0
-             ? table->table
-             : moat_arena_printf(call->context.arena, "%s.%s", table->database, table->table);
-}
-
 static bool shows(const moat_catalog *visible, const moat_table_effects *effects,
                   const char *column) {
   const moat_table *table =
@@ -72,7 +65,8 @@ static void put_tables(moat_call *call, const moat_change *change, size_t reserv
     }
     moat_json_put_comma(out);
     g_string_append_c(out, '{');
-    moat_json_add_string(out, "table", moat_change_label(call, table));
+    moat_json_add_string(out, "table",
+                         moat_table_label(call->context.arena, table->database, table->table));
     moat_json_add_integer(out, "inserted", table->inserted);
     moat_json_add_integer(out, "updated", table->updated);
     moat_json_add_integer(out, "deleted", table->deleted);

@@ -38,7 +38,9 @@ static const char *digest_of(moat_call *call, const moat_request *request,
   }
   MOAT_EACH (table, change->effects.tables) {
     if (!table->upkeep) {
-      moat_json_add_integer(identity, moat_change_label(call, table), table->inserted);
+      moat_json_add_integer(identity,
+                            moat_table_label(call->context.arena, table->database, table->table),
+                            table->inserted);
       moat_json_add_integer(identity, "updated", table->updated);
       moat_json_add_integer(identity, "deleted", table->deleted);
     }
@@ -98,11 +100,13 @@ static void put_effects(moat_call *call, GString *out, const moat_effects *effec
   size_t start = g_string_append(out, "Effects:")->len;
   MOAT_EACH (table, effects->tables) {
     if (!table->upkeep && table->inserted + table->updated + table->deleted > 0) {
-      g_string_append_printf(out,
-                             "\n  %" G_GINT64_FORMAT " deleted, %" G_GINT64_FORMAT
-                             " updated, %" G_GINT64_FORMAT " inserted in %s",
-                             table->deleted, table->updated, table->inserted,
-                             moat_text_shown(call->context.arena, moat_change_label(call, table)));
+      g_string_append_printf(
+          out,
+          "\n  %" G_GINT64_FORMAT " deleted, %" G_GINT64_FORMAT " updated, %" G_GINT64_FORMAT
+          " inserted in %s",
+          table->deleted, table->updated, table->inserted,
+          moat_text_shown(call->context.arena,
+                          moat_table_label(call->context.arena, table->database, table->table)));
     }
   }
   if (out->len == start) {

@@ -37,8 +37,6 @@ bool moat_gate_admit(moat_call *call, const moat_policy *policy, const moat_stat
 /* Adds to the call's error the nearest real name, or the columns to use in place of `*`. */
 void moat_gate_add_hint(moat_call *call, const moat_facts *facts, const moat_verdict *verdict);
 
-/* The table's name in a result or a question. */
-const char *moat_change_label(const moat_call *call, const moat_table_effects *table);
 /* Appends the members that describe a change to the open object in `call->text`, leaving
  * `reserved` bytes of the cap for rows. */
 void moat_change_put(moat_call *call, const moat_change *change, size_t reserved);

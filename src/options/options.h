@@ -57,6 +57,7 @@ typedef struct {
   const char *clickhouse_user, *clickhouse_password, *clickhouse_database;
 
   /* For commands. */
+  moat_engine dialect;
   bool demo, jsonl, purge, help, version;
 
   GString *settings; /* for moat_options_pack */

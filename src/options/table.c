@@ -83,7 +83,7 @@ const moat_option moat_option_table[] = {
      "Use a throw-away copy of the built-in shop database."},
     {OPTION("db", DATABASE, MOAT_OPTION_NO_VARIABLE, database), "DATABASE", NULL,
      "The database, as a flag. With it, check also asks the engine."},
-    {OPTION("dialect", CHOICE, COMMAND, engine), "sqlite|postgres|clickhouse", "sqlite",
+    {OPTION("dialect", CHOICE, COMMAND, dialect), "sqlite|postgres|clickhouse", "sqlite",
      "For check without --db."},
     {OPTION("jsonl", SWITCH, COMMAND, jsonl), NULL, NULL,
      "For check: read {\"sql\": ...} lines, and write one verdict a line."},
