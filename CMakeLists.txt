@@ -43,7 +43,7 @@ target_link_libraries(moat PUBLIC PkgConfig::GLIB PkgConfig::CJSON PkgConfig::SQ
 
 include(cmake/sources.cmake)
 moat_add_folders(base catalog sql sql/sqlite options policy backend backend/sqlite gate describe
-  tools worker mcp transport cli library)
+  tools worker mcp transport cli)
 moat_add_grammar(sqlite)
 foreach(part postgres clickhouse http)
   string(TOUPPER ${part} PART)
@@ -56,7 +56,10 @@ endforeach()
 add_executable(sqlmoat src/main.c)
 target_link_libraries(sqlmoat PRIVATE moat)
 
-include(cmake/install.cmake OPTIONAL)
+add_library(moat_public OBJECT src/library/library.c src/library/guard.c)
+target_link_libraries(moat_public PUBLIC moat)
+
+include(cmake/install.cmake)
 if(SQLMOAT_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -15,9 +15,13 @@ set(MOAT_TEST_ENVIRONMENT
 set(MOAT_TEST_ENVIRONMENT ${MOAT_TEST_ENVIRONMENT} PARENT_SCOPE)
 
 file(GLOB support CONFIGURE_DEPENDS unit/support/*.c)
-add_library(moat_test_support STATIC ${support})
+add_library(moat_test_support STATIC ${support} $<TARGET_OBJECTS:moat_public>)
 target_include_directories(moat_test_support PUBLIC unit)
 target_link_libraries(moat_test_support PUBLIC moat PkgConfig::CHECK)
+
+# Compiled here for the warnings and for clang-tidy; a test builds it against the installed library.
+add_library(example OBJECT ../examples/guard.c)
+target_link_libraries(example PRIVATE moat)
 
 set(folders .)
 foreach(part postgres clickhouse http)

@@ -23,6 +23,12 @@ moat_gate *moat_gate_new(const moat_options *options, moat_error *error) {
   return gate.scope && (gate.backend || !options->database) ? g_memdup2(&gate, sizeof gate) : NULL;
 }
 
+moat_gate *moat_gate_around(moat_backend *backend) {
+  moat_gate gate = {backend->options, backend->scope, moat_dialect_of(backend->options->engine),
+                    backend->type, backend};
+  return g_memdup2(&gate, sizeof gate);
+}
+
 void moat_gate_free(moat_gate *gate) {
   if (gate) {
     if (gate->backend) {

@@ -62,6 +62,8 @@ typedef struct {
 
 /* Does no I/O. `options` must outlive the gate. */
 moat_gate *moat_gate_new(const moat_options *options, moat_error *error);
+/* A gate over a back end that is open already, and that it takes over. */
+moat_gate *moat_gate_around(moat_backend *backend);
 void moat_gate_free(moat_gate *gate);
 
 /* Call after a millisecond with no work: lets go of what would hinder other programs. */
