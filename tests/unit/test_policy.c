@@ -1,0 +1,213 @@
+/* The policy as tables of cases: a statement and options, then the class and the rule. */
+#include "support/scratch.h"
+#include "support/suite.h"
+
+#include <string.h>
+
+#define RW "mode=read-write "
+#define ADMIN "mode=admin allow-delete "
+#define READ MOAT_CLASS_READ
+#define WRITE MOAT_CLASS_WRITE
+#define DESTRUCTIVE MOAT_CLASS_DESTRUCTIVE
+
+typedef struct {
+  const char *sql;
+  const char *options;
+  moat_class class;
+  const char *rule; /* NULL: allowed */
+} policy_case;
+
+static const char schema[] =
+    "CREATE TABLE t(id INTEGER PRIMARY KEY, name TEXT, s TEXT);"
+    "CREATE TABLE u(id INTEGER PRIMARY KEY, s TEXT);"
+    "CREATE TABLE child(id INTEGER PRIMARY KEY, u_id REFERENCES u ON DELETE CASCADE ON UPDATE CASCADE);"
+    "CREATE TABLE purging(x); CREATE TRIGGER purge AFTER INSERT ON purging BEGIN DELETE FROM child; END;"
+    "CREATE TABLE logged(x); CREATE TRIGGER log AFTER INSERT ON logged BEGIN INSERT INTO u(s) VALUES (1); END;"
+    "CREATE TABLE evicting(k UNIQUE ON CONFLICT REPLACE);"
+    "CREATE TABLE doc(id INTEGER PRIMARY KEY, body); CREATE VIRTUAL TABLE doc_fts USING fts5(body);"
+    "CREATE TRIGGER sync AFTER UPDATE ON doc BEGIN DELETE FROM doc_fts WHERE rowid = old.id; END;"
+    "CREATE VIRTUAL TABLE box USING rtree(id, low, high);"
+    "CREATE VIEW optimizing AS SELECT * FROM pragma_optimize;";
+
+/* These hold with a database and without. */
+static const policy_case by_text[] = {
+    {"SELECT * FROM t", "", READ},
+    {"VALUES (1), (2);", "", READ},
+    {"/* c */ SELECT replace('a;b','a','drop')", "", READ},
+    {"WITH k AS (SELECT 1) SELECT * FROM k", "", READ},
+    {"PRAGMA table_info(t)", "", READ},
+    {"PRAGMA journal_mode", "", READ},
+    {"SELECT * FROM pragma_index_list('t'), json_each('[1]'), box, doc_fts", "", READ},
+    {"EXPLAIN DELETE FROM t", "", READ},
+    {"EXPLAIN QUERY PLAN DROP TABLE t", "", READ},
+    {"SELECT * FROM sqlite_master", "", READ},
+
+    {"INSERT INTO t(name) VALUES ('a')", "", WRITE, "mode"},
+    {"INSERT INTO t(name) VALUES ('a')", RW, WRITE},
+    {"INSERT INTO t(id) VALUES (1) ON CONFLICT DO UPDATE SET name = 'x'", RW, WRITE},
+    {"UPDATE t SET name = 'x' WHERE id = 1", RW, WRITE},
+    {"CREATE TABLE n(a INTEGER PRIMARY KEY AUTOINCREMENT, b UNIQUE)", RW, WRITE},
+    {"CREATE INDEX i ON t(name)", RW, WRITE},
+    {"CREATE VIEW v AS SELECT 1", RW, WRITE},
+    {"ALTER TABLE t ADD extra CHECK (extra > 0)", RW, WRITE},
+    {"ANALYZE", RW, WRITE},
+    {"REINDEX t", "", WRITE, "mode"},
+    {"CREATE TABLE n(a)", RW "no-ddl", WRITE, "no-ddl"},
+    {"DROP TABLE t", ADMIN "no-ddl", DESTRUCTIVE, "no-ddl"},
+    {"DELETE FROM t", ADMIN "no-ddl", DESTRUCTIVE},
+
+    {"DELETE FROM t WHERE id = 1", "", DESTRUCTIVE, "mode"},
+    {"DELETE FROM t WHERE id = 1", RW, DESTRUCTIVE, "mode"},
+    {"DELETE FROM t WHERE id = 1", RW "allow-delete", DESTRUCTIVE, "mode"},
+    {"DELETE FROM t WHERE id = 1", "mode=admin", DESTRUCTIVE, "allow-delete"},
+    {"DELETE FROM t WHERE id = 1", ADMIN, DESTRUCTIVE},
+    {"WITH k AS (SELECT 1) DELETE FROM t", RW, DESTRUCTIVE, "mode"},
+    {"UPDATE t SET name = 'x'", RW, DESTRUCTIVE, "mode"},
+    {"UPDATE t SET name = 'x' WHERE 1 = 1", RW, DESTRUCTIVE, "mode"},
+    {"UPDATE t SET name = 'x' WHERE true", RW, DESTRUCTIVE, "mode"},
+    {"REPLACE INTO t(id) VALUES (1)", RW, DESTRUCTIVE, "mode"},
+    {"UPDATE OR REPLACE t SET id = 2 WHERE id = 1", RW, DESTRUCTIVE, "mode"},
+    {"DROP TRIGGER IF EXISTS nope", RW, DESTRUCTIVE, "mode"},
+    {"ALTER TABLE t RENAME TO t2", ADMIN, DESTRUCTIVE},
+    {"ALTER TABLE t DROP COLUMN name", ADMIN, DESTRUCTIVE},
+    {"CREATE TRIGGER g AFTER INSERT ON t BEGIN SELECT 1; END", ADMIN, DESTRUCTIVE},
+
+    {"SELEC 1", ADMIN, DESTRUCTIVE, "syntax"},
+    {"", ADMIN, DESTRUCTIVE, "syntax"},
+    {"SELECT '\xff'", ADMIN, DESTRUCTIVE, "syntax"},
+    {"SELECT 1; SELECT 2", ADMIN, DESTRUCTIVE, "multiple-statements"},
+    {"COMMIT; DELETE FROM t", ADMIN, DESTRUCTIVE, "multiple-statements"},
+    {"ATTACH ':memory:' AS x", ADMIN, DESTRUCTIVE, "forbidden-statement"},
+    {"VACUUM", ADMIN, DESTRUCTIVE, "forbidden-statement"},
+    {"BEGIN", ADMIN, DESTRUCTIVE, "forbidden-statement"},
+    {"PRAGMA user_version(7)", ADMIN, DESTRUCTIVE, "forbidden-statement"},
+    {"EXPLAIN PRAGMA foreign_keys = OFF", ADMIN, DESTRUCTIVE, "forbidden-statement"},
+    {"CREATE TABLE temp.x(a)", ADMIN, DESTRUCTIVE, "forbidden-statement"},
+    {"DELETE FROM sqlite_master", ADMIN, DESTRUCTIVE, "system-table"},
+    {"SELECT load_extension('x')", ADMIN "allow-functions=load_extension", DESTRUCTIVE, "forbidden-function"},
+
+    {"SELECT s FROM t", "hide=t.s", READ, "hidden"},
+    {"SELECT \"S\" FROM MAIN.[T]", "hide=main.\"T\".`s`", READ, "hidden"},
+    {"SELECT * FROM t", "hide=*.s", READ, "hidden"},
+    {"SELECT t.name, u.s, count(*) FROM t, u", "hide=t.s", READ},
+    {"SELECT count(*) FROM t", "hide=T", READ, "hidden"},
+    {"SELECT count(*) FROM t", "hide=main.t", READ, "hidden"},
+    {"SELECT name FROM sqlite_schema", "hide=t.s", READ, "scope"},
+    {"SELECT id FROM t", "allow-tables=u,ch*", READ, "scope"},
+    {"WITH k AS (SELECT * FROM child) SELECT * FROM k, U", "allow-tables=u,ch*", READ},
+    {"SELECT * FROM main.t", "allow-databases=other", READ, "scope"},
+    {"SELECT * FROM t", RW "protect-tables=t", READ},
+    {"INSERT INTO t(id) VALUES (1)", RW "protect-tables=T", WRITE, "protected"},
+    {"CREATE INDEX i ON t(name)", RW "protect-tables=t", WRITE, "protected"},
+    {"DROP TABLE main.t", ADMIN "protect-databases=main", DESTRUCTIVE, "protected"},
+};
+
+/* Only the schema or the engine shows these. */
+static const policy_case by_schema[] = {
+    {"INSERT INTO purging VALUES (1)", RW, DESTRUCTIVE, "mode"},
+    {"INSERT INTO evicting VALUES (1)", RW, DESTRUCTIVE, "mode"},
+    {"INSERT OR IGNORE INTO evicting VALUES (1)", RW, WRITE},
+    {"UPDATE doc SET body = 'x' WHERE id = 1", RW, WRITE},
+    {"INSERT INTO box VALUES (1, 0, 1)", RW, WRITE},
+    {"DELETE FROM doc_fts_data", ADMIN, DESTRUCTIVE, "system-table"},
+    {"SELECT * FROM optimizing", ADMIN, DESTRUCTIVE, "forbidden-statement"},
+    {"INSERT INTO logged VALUES (1)", RW "protect-tables=u", WRITE, "protected"},
+    {"DELETE FROM u", ADMIN "protect-tables=child", DESTRUCTIVE, "protected"},
+    {"DROP TABLE u", ADMIN "protect-tables=child", DESTRUCTIVE, "protected"},
+    {"UPDATE u SET id = 2 WHERE id = 1", RW "protect-tables=child", WRITE, "protected"},
+    {"UPDATE u SET s = 2 WHERE id = 1", RW "protect-tables=child", WRITE},
+    {"INSERT INTO child VALUES (1, 1)", RW "allow-tables=child", WRITE},
+    {"DELETE FROM u", ADMIN "hide=child", DESTRUCTIVE, "hidden"},
+    {"SELECT s FROM u WHERE id IN (SELECT id FROM t)", "hide=t.s", READ},
+    {"SELECT nope FROM t", "", READ, "invalid"},
+    {"SELECT * FROM t WHERE name = \"text\"", "", READ, "invalid"},
+};
+
+static void check_case(const policy_case *expected, bool with_database) {
+  const char *database = with_database ? moat_arena_printf(moat_test_arena, " db=%s", moat_test_database(schema)) : "";
+  moat_call *call = moat_test_call(moat_test_options(moat_arena_printf(moat_test_arena, "%s%s", expected->options, database)));
+  moat_facts facts;
+  moat_verdict verdict;
+  ck_assert(moat_gate_check(call, &(moat_statement){expected->sql, strlen(expected->sql)}, &facts, &verdict));
+  ck_assert_msg(verdict.class == expected->class && g_strcmp0(verdict.rule, expected->rule) == 0 &&
+                    (verdict.decision == MOAT_ALLOW) == !expected->rule,
+                "%s [%s]: %s, %s: %s", expected->sql, expected->options, moat_class_name(verdict.class),
+                verdict.rule ? verdict.rule : "allowed", verdict.reason);
+}
+
+START_TEST(the_parser_alone) {
+  check_case(&by_text[_i], false);
+}
+END_TEST
+
+START_TEST(the_same_with_a_database) {
+  check_case(&by_text[_i], true);
+}
+END_TEST
+
+START_TEST(the_schema_tightens) {
+  check_case(&by_schema[_i], true);
+}
+END_TEST
+
+static const struct {
+  const char *options;
+  bool can_confirm, dry_run;
+  moat_table_effects table;
+  moat_decision decision;
+  const char *rule;
+} by_effects[] = {
+    {RW, false, false, {"main", "t", .inserted = 5000}, MOAT_ALLOW},
+    {RW, true, false, {"main", "t", .updated = 1000}, MOAT_ALLOW},
+    {RW, false, false, {"main", "t", .updated = 1001}, MOAT_REFUSE, "max-changes"},
+    {RW, false, true, {"main", "t", .updated = 1001}, MOAT_REFUSE, "max-changes"},
+    {RW, true, false, {"main", "t", .updated = 1001}, MOAT_CONFIRM},
+    {RW, true, true, {"main", "t", .updated = 1001}, MOAT_ALLOW},
+    {RW, true, false, {"main", "t", .deleted = 1}, MOAT_REFUSE, "mode"},
+    {RW, true, false, {"main", "t", .deleted = 5000, .upkeep = true}, MOAT_ALLOW},
+    {ADMIN, false, false, {"main", "t", .deleted = 1}, MOAT_ALLOW},
+    {ADMIN, true, false, {"main", "t", .deleted = 1}, MOAT_CONFIRM},
+    {ADMIN "protect-tables=t", true, false, {"main", "t", .inserted = 1}, MOAT_REFUSE, "protected"},
+};
+
+static moat_policy policy_of(const char *words) {
+  const moat_options *options = moat_test_options(words);
+  return (moat_policy){options, moat_gate_scope(moat_test_call(options)->gate), options->mode};
+}
+
+START_TEST(effects_decide_last) {
+  moat_policy policy = policy_of(by_effects[_i].options);
+  policy.can_confirm = by_effects[_i].can_confirm;
+  policy.dry_run = by_effects[_i].dry_run;
+  moat_effects effects = {.counted = true};
+  *MOAT_PUSH(moat_test_arena, effects.tables) = by_effects[_i].table;
+  moat_verdict verdict = moat_policy_judge_effects(moat_test_arena, &policy, (moat_verdict){MOAT_ALLOW, WRITE}, &effects);
+  ck_assert_int_eq(verdict.decision, by_effects[_i].decision);
+  ck_assert_pstr_eq(verdict.rule, by_effects[_i].rule);
+}
+END_TEST
+
+START_TEST(zeroed_facts_are_refused) {
+  moat_policy policy = policy_of(ADMIN);
+  ck_assert_pstr_eq(moat_policy_judge(&policy, &(moat_facts){.arena = moat_test_arena}).rule, "not-understood");
+}
+END_TEST
+
+START_TEST(an_unlisted_function_needs_the_option) {
+  moat_facts facts = {.arena = moat_test_arena, .class = READ};
+  moat_facts_call(&facts, "Mine", MOAT_FUNCTION_UNLISTED);
+  moat_policy strict = policy_of(ADMIN);
+  moat_policy lenient = policy_of("allow-functions=other,mine");
+  ck_assert_pstr_eq(moat_policy_judge(&strict, &facts).rule, "allow-functions");
+  ck_assert_int_eq(moat_policy_judge(&lenient, &facts).decision, MOAT_ALLOW);
+}
+END_TEST
+
+void moat_test_cases(TCase *cases) {
+  moat_test_add_table(cases, the_parser_alone, by_text);
+  moat_test_add_table(cases, the_same_with_a_database, by_text);
+  moat_test_add_table(cases, the_schema_tightens, by_schema);
+  moat_test_add_table(cases, effects_decide_last, by_effects);
+  tcase_add_test(cases, zeroed_facts_are_refused);
+  tcase_add_test(cases, an_unlisted_function_needs_the_option);
+}
