@@ -1,20 +1,12 @@
 #include "base/arena.h"
 
+#include "base/sanitizer.h"
+
 #include <stdio.h>
 #include <string.h>
 
-#if defined(__has_feature)
-#if __has_feature(address_sanitizer)
-#define MOAT_ASAN 1
-#endif
-#endif
-
 /* Under AddressSanitizer each allocation is a block of its own, so that overruns show. */
-#if defined(MOAT_ASAN) || defined(__SANITIZE_ADDRESS__)
-enum { BLOCK_SIZE = 0 };
-#else
-enum { BLOCK_SIZE = 16 * 1024 };
-#endif
+enum { BLOCK_SIZE = MOAT_SANITIZED ? 0 : 16 * 1024 };
 enum { ALIGNMENT = 8 };
 
 typedef struct block {
