@@ -44,6 +44,7 @@ target_link_libraries(moat PUBLIC PkgConfig::GLIB PkgConfig::CJSON PkgConfig::SQ
 include(cmake/sources.cmake)
 moat_add_folders(base catalog sql sql/sqlite options policy backend backend/sqlite gate describe
   tools worker mcp transport cli)
+set_source_files_properties(src/worker/linux.c PROPERTIES COMPILE_DEFINITIONS _GNU_SOURCE)
 moat_add_grammar(sqlite)
 foreach(part postgres clickhouse http)
   string(TOUPPER ${part} PART)

@@ -1,0 +1,165 @@
+#include "transport/serve.h"
+
+#include "transport/audit.h"
+#include "transport/schema_watch.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <unistd.h>
+
+enum { LAST_WRITES_MICROSECONDS = 1000 * 1000 };
+
+typedef struct {
+  moat_mcp_host host; /* first */
+  moat_front front;
+  moat_audit *audit;
+  moat_watch signals;
+  moat_watch timer;
+  int64_t leave_at; /* after a signal: when to give up on a client that does not read */
+} server;
+
+static int signal_pipe[2];
+
+static void on_signal(int number) {
+  int saved = errno;
+  ssize_t written = write(signal_pipe[1], &number, 1);
+  (void)written;
+  errno = saved;
+}
+
+static void on_signalled(void *owner, int events) {
+  (void)events;
+  server *self = owner;
+  self->signals.events = 0;
+  self->leave_at = self->signals.due = g_get_monotonic_time() + LAST_WRITES_MICROSECONDS;
+  self->signals.ready = NULL;
+  moat_supervisor_wind_down(self->front.supervisor);
+}
+
+static bool take_signals(server *self, moat_error *error) {
+  /* Or the next file to be opened would be taken for a standard stream that was closed. */
+  int fd = 0;
+  while ((fd = open("/dev/null", O_RDWR)) >= 0 && fd <= STDERR_FILENO) {
+  }
+  close(fd);
+  if (pipe(signal_pipe) != 0) {
+    return moat_fail(error, "cannot make a pipe: %s.", g_strerror(errno));
+  }
+  fcntl(signal_pipe[1], F_SETFL, O_NONBLOCK);
+  self->signals = (moat_watch){signal_pipe[0], POLLIN, .ready = on_signalled, .owner = self};
+  struct sigaction action = {.sa_handler = on_signal, .sa_flags = SA_RESTART};
+  sigaction(SIGTERM, &action, NULL);
+  sigaction(SIGINT, &action, NULL);
+  if (signal(SIGHUP, SIG_IGN) != SIG_IGN) {
+    sigaction(SIGHUP, &action, NULL);
+  }
+  signal(SIGPIPE, SIG_IGN);
+  signal(SIGXFSZ, SIG_IGN);
+  signal(SIGCHLD, SIG_DFL);
+  return true;
+}
+
+static void submit(moat_mcp_host *host, moat_task *task) {
+  moat_supervisor_submit(((server *)host)->front.supervisor, task);
+}
+
+static void log_call(moat_mcp_host *host, const moat_job *job, const moat_answer *answer,
+                     int64_t microseconds) {
+  moat_audit_call(((server *)host)->audit, job, answer, microseconds);
+}
+
+typedef struct {
+  moat_task task; /* first */
+  moat_error *error;
+} start_task;
+
+static void on_started(moat_task *task, const moat_answer *answer) {
+  if (!answer->text) {
+    moat_fail(((start_task *)task)->error, "%s", answer->error.message);
+  }
+}
+
+static bool start(const moat_front *front, moat_error *error) {
+  start_task first = {{.job = {MOAT_JOB_START, .mode = front->options->mode}, .done = on_started},
+                      error};
+  moat_supervisor_submit(front->supervisor, &first.task);
+  for (;;) {
+    moat_supervisor_settle(front->supervisor);
+    if (moat_supervisor_load(front->supervisor) == 0) {
+      return error->kind == MOAT_ERROR_NONE;
+    }
+    moat_loop_turn(front->loop, 0);
+  }
+}
+
+static void run(server *self, moat_transport *transport) {
+  const moat_front *front = &self->front;
+  moat_schema_watch *schema_watch = moat_schema_watch_new(front);
+  for (;;) {
+    if (self->leave_at && !transport->input_ended) {
+      transport->stop(transport);
+    }
+    if (transport->input_ended) {
+      moat_mcp_wind_down(front->mcp);
+    }
+    int64_t eager_until = moat_supervisor_settle(front->supervisor);
+    int64_t now = g_get_monotonic_time();
+    self->timer.due = moat_mcp_tick(front->mcp, now);
+    moat_schema_watch_settle(schema_watch);
+    /* The log first, so that whoever has a reply finds its line. */
+    moat_audit_flush(self->audit);
+    transport->settle(transport);
+    if (transport->input_ended && moat_supervisor_load(front->supervisor) == 0 &&
+        (!transport->has_output || (self->leave_at && now >= self->leave_at))) {
+      break;
+    }
+    moat_loop_turn(front->loop, eager_until);
+  }
+  moat_schema_watch_free(schema_watch);
+}
+
+static moat_transport *open_transport(const moat_front *front, moat_error *error) {
+  if (!front->options->http) {
+    return moat_stdio_open(front);
+  }
+#ifdef MOAT_WITH_HTTP
+  return moat_http_open(front, error);
+#else
+  moat_fail(error, "this build has no HTTP. Build it with -DSQLMOAT_HTTP=ON.");
+  return NULL;
+#endif
+}
+
+static void serve(server *self, moat_error *error) {
+  moat_front *front = &self->front;
+  front->supervisor =
+      moat_supervisor_new(front->options, front->loop, moat_audit_changes(self->audit));
+  front->mcp = moat_mcp_new(front->options, &self->host);
+  moat_transport *transport = start(front, error) ? open_transport(front, error) : NULL;
+  if (transport) {
+    run(self, transport);
+    transport->free(transport);
+  }
+  moat_mcp_free(front->mcp);
+  moat_supervisor_free(front->supervisor);
+}
+
+int moat_serve(const moat_options *options) {
+  moat_error error = {.arena = moat_arena_new()};
+  server self = {.host = {submit, log_call}, .front = {options, moat_loop_new()}};
+  moat_loop_add(self.front.loop, &self.signals);
+  moat_loop_add(self.front.loop, &self.timer);
+  if (take_signals(&self, &error) &&
+      (self.audit = moat_audit_open(options, self.front.loop, &error))) {
+    serve(&self, &error);
+    moat_audit_close(self.audit);
+  }
+  if (error.kind != MOAT_ERROR_NONE) {
+    fprintf(stderr, "sqlmoat: %s\n", error.message);
+  }
+  int status = error.kind == MOAT_ERROR_NONE ? 0 : 2;
+  moat_loop_free(self.front.loop);
+  moat_arena_free(error.arena);
+  return status;
+}
