@@ -1,5 +1,7 @@
 #include "base/json_writer.h"
 
+#include "base/text.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -70,6 +72,17 @@ void moat_json_put_text(GString *out, const char *bytes, size_t length) {
     done = (size_t)(at - bytes);
   }
   g_string_append_c(out, '"');
+}
+
+size_t moat_json_put_text_within(GString *out, const char *bytes, size_t length, size_t room) {
+  size_t start = out->len;
+  size_t kept = moat_text_fit(bytes, length, room);
+  moat_json_put_text(out, bytes, kept);
+  while (kept > 0 && out->len - start > room + 2) { /* escapes made it longer */
+    kept = moat_text_fit(bytes, kept, kept * room / (out->len - start));
+    moat_json_put_text(g_string_truncate(out, start), bytes, kept);
+  }
+  return kept;
 }
 
 void moat_json_put_string(GString *out, const char *text) {

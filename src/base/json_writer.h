@@ -9,7 +9,9 @@
 
 /* A quoted string. Bytes that are not UTF-8 become U+FFFD, so the output is always valid. */
 void moat_json_put_text(GString *out, const char *bytes, size_t length);
-/* The same for a C string; NULL becomes null. */
+/* As much of the text as takes at most `room` bytes between the quotes. Returns how much. */
+size_t moat_json_put_text_within(GString *out, const char *bytes, size_t length, size_t room);
+/* A quoted C string; NULL becomes null. */
 void moat_json_put_string(GString *out, const char *text);
 void moat_json_put_integer(GString *out, int64_t value);
 /* The shortest form that reads back as the same double, never as an integer. Finite only. */

@@ -100,12 +100,7 @@ static void put_shortened(GString *out, const moat_value *value, size_t limit) {
     add_base64(out, "base64_start", value->bytes, MIN(value->length, room / 4 * 3));
   } else {
     moat_json_put_key(out, "text");
-    size_t start = out->len;
-    moat_json_put_text(out, value->bytes, kept);
-    while (kept > 0 && out->len - start > room + 2) { /* escapes made it longer */
-      kept = moat_text_fit(value->bytes, kept, kept * room / (out->len - start));
-      moat_json_put_text(g_string_truncate(out, start), value->bytes, kept);
-    }
+    moat_json_put_text_within(out, value->bytes, kept, room);
   }
   g_string_append_c(out, '}');
 }
