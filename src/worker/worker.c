@@ -4,12 +4,11 @@
 #include "worker/sandbox.h"
 #include "worker/wire.h"
 
-#include <errno.h>
-#include <stdio.h>
+#include <poll.h>
 #include <sys/time.h>
 #include <unistd.h>
 
-enum { ORPHAN_SIGNAL = SIGUSR1, ORPHAN_GRACE_MICROSECONDS = 100 * 1000 };
+enum { REST_AFTER_MILLISECONDS = 1, ORPHAN_SIGNAL = SIGUSR1, ORPHAN_GRACE_MICROSECONDS = 100 * 1000 };
 
 typedef struct {
   moat_buffer in, out;
@@ -67,10 +66,18 @@ static void take_signals(void) {
   sigprocmask(SIG_SETMASK, &none, NULL);
 }
 
+static void await_input(worker *self) {
+  struct pollfd input = {.fd = MOAT_WORKER_SOCKET, .events = POLLIN};
+  if (self->gate && poll(&input, 1, REST_AFTER_MILLISECONDS) <= 0) {
+    moat_gate_rest(self->gate);
+  }
+}
+
 /* The size of the next frame, or 0 if the front is gone. */
 static size_t receive(worker *self, moat_frame *frame, moat_frame_type type) {
   ssize_t size = 0;
   while ((size = moat_frame_peek(&self->in, frame)) == 0) {
+    await_input(self);
     if (moat_buffer_fill(&self->in) <= 0) {
       return 0;
     }
