@@ -188,7 +188,7 @@ static int run_command(invocation *in) {
   case UNDO:
     return moat_command_undo(in->options, in->text);
   default:
-    return moat_serve(in->options);
+    return moat_serve(in->options, &in->error) ? MOAT_EXIT_OK : moat_cli_complain(&in->error);
   }
 }
 

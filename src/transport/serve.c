@@ -5,7 +5,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdio.h>
 #include <unistd.h>
 
 enum { LAST_WRITES_MICROSECONDS = 1000 * 1000 };
@@ -71,21 +70,34 @@ static void log_call(moat_mcp_host *host, const moat_job *job, const moat_answer
 
 typedef struct {
   moat_task task; /* first */
+  server *server;
+  GString *text;
   moat_error *error;
-} start_task;
+} awaited_task;
 
-static void on_started(moat_task *task, const moat_answer *answer) {
+static void on_awaited(moat_task *task, const moat_answer *answer) {
+  awaited_task *awaited = (awaited_task *)task;
+  if (task->job.kind == MOAT_JOB_CALL_TOOL) {
+    moat_audit_call(awaited->server->audit, &task->job, answer,
+                    g_get_monotonic_time() - task->submitted);
+  }
   if (!answer->text) {
-    moat_fail(((start_task *)task)->error, "%s", answer->error.message);
+    const char *rule = moat_arena_strdup(awaited->error->arena, answer->error.rule);
+    moat_error_set(awaited->error, answer->error.kind, rule, "%s", answer->error.message);
+  } else if (awaited->text) {
+    g_string_append(awaited->text, answer->text);
   }
 }
 
-static bool start(const moat_front *front, moat_error *error) {
-  start_task first = {{.job = {MOAT_JOB_START, .mode = front->options->mode}, .done = on_started},
-                      error};
-  moat_supervisor_submit(front->supervisor, &first.task);
+/* Runs one job while there is no client. `text` may be NULL. */
+static bool await(server *self, moat_job job, GString *text, moat_error *error) {
+  const moat_front *front = &self->front;
+  job.mode = front->options->mode;
+  awaited_task awaited = {{.job = job, .done = on_awaited}, self, text, error};
+  moat_supervisor_submit(front->supervisor, &awaited.task);
   for (;;) {
     moat_supervisor_settle(front->supervisor);
+    moat_audit_flush(self->audit);
     if (moat_supervisor_load(front->supervisor) == 0) {
       return error->kind == MOAT_ERROR_NONE;
     }
@@ -131,35 +143,47 @@ static moat_transport *open_transport(const moat_front *front, moat_error *error
 #endif
 }
 
-static void serve(server *self, moat_error *error) {
+static bool open_server(server *self, const moat_options *options, moat_error *error) {
+  *self = (server){.host = {submit, log_call}, .front = {options, moat_loop_new()}};
   moat_front *front = &self->front;
-  front->supervisor =
-      moat_supervisor_new(front->options, front->loop, moat_audit_changes(self->audit));
-  front->mcp = moat_mcp_new(front->options, &self->host);
-  moat_transport *transport = start(front, error) ? open_transport(front, error) : NULL;
-  if (transport) {
-    run(self, transport);
-    transport->free(transport);
+  moat_loop_add(front->loop, &self->signals);
+  moat_loop_add(front->loop, &self->timer);
+  if (!take_signals(self, error) || !(self->audit = moat_audit_open(options, front->loop, error))) {
+    return false;
   }
-  moat_mcp_free(front->mcp);
-  moat_supervisor_free(front->supervisor);
+  front->supervisor = moat_supervisor_new(options, front->loop, moat_audit_changes(self->audit));
+  front->mcp = moat_mcp_new(options, &self->host);
+  return await(self, (moat_job){MOAT_JOB_START}, NULL, error);
 }
 
-int moat_serve(const moat_options *options) {
-  moat_error error = {.arena = moat_arena_new()};
-  server self = {.host = {submit, log_call}, .front = {options, moat_loop_new()}};
-  moat_loop_add(self.front.loop, &self.signals);
-  moat_loop_add(self.front.loop, &self.timer);
-  if (take_signals(&self, &error) &&
-      (self.audit = moat_audit_open(options, self.front.loop, &error))) {
-    serve(&self, &error);
-    moat_audit_close(self.audit);
+static void close_server(server *self) {
+  if (self->audit) {
+    moat_mcp_free(self->front.mcp);
+    moat_supervisor_free(self->front.supervisor);
+    moat_audit_close(self->audit);
   }
-  if (error.kind != MOAT_ERROR_NONE) {
-    fprintf(stderr, "sqlmoat: %s\n", error.message);
+  moat_loop_free(self->front.loop);
+}
+
+bool moat_serve(const moat_options *options, moat_error *error) {
+  server self;
+  moat_transport *transport =
+      open_server(&self, options, error) ? open_transport(&self.front, error) : NULL;
+  if (transport) {
+    run(&self, transport);
+    transport->free(transport);
   }
-  int status = error.kind == MOAT_ERROR_NONE ? 0 : 2;
-  moat_loop_free(self.front.loop);
-  moat_arena_free(error.arena);
-  return status;
+  close_server(&self);
+  return transport;
+}
+
+bool moat_serve_one_call(const moat_options *options, const char *tool, const char *arguments,
+                         GString *text, moat_error *error) {
+  server self;
+  bool started = open_server(&self, options, error);
+  if (started) {
+    await(&self, (moat_job){MOAT_JOB_CALL_TOOL, tool, arguments}, text, error);
+  }
+  close_server(&self);
+  return started;
 }

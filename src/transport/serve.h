@@ -5,7 +5,12 @@
 #include "options/options.h"
 
 /* Serves MCP on stdio, or on HTTP if `options->http` is set, until the input ends or a signal asks.
- * Returns the exit status: 2, with the cause on stderr, if it cannot start. */
-int moat_serve(const moat_options *options);
+ * False if it cannot start. */
+bool moat_serve(const moat_options *options, moat_error *error);
+
+/* Makes one call of a tool for the owner, with a server's deadline, sandbox and log. `arguments` is
+ * a JSON object. False if it cannot start; a call that fails only sets the error. */
+bool moat_serve_one_call(const moat_options *options, const char *tool, const char *arguments,
+                         GString *text, moat_error *error);
 
 #endif
