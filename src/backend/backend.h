@@ -51,6 +51,7 @@ typedef struct {
   bool writes;          /* else the engine itself must refuse any change */
   bool dry_run;         /* it will not be committed, and samples are wanted */
   bool may_confirm;     /* it may be a preview for a person, so the rows' digest is wanted */
+  bool checks_only;     /* nothing will run, so `prepare` is the last chance to find an error */
   const char *database; /* where the caller wants unqualified names looked up, or NULL */
   const moat_statement *statements; /* none for a look at the catalog, or an undo */
   const moat_facts *facts;          /* of each statement, from the parser alone */

@@ -77,7 +77,7 @@ bool moat_gate_check(moat_call *call, const moat_statement *statement, moat_fact
     *verdict = moat_policy_judge(&policy, facts);
     return true;
   }
-  moat_plan plan = {.statements = &parsed, .facts = facts, .count = 1};
+  moat_plan plan = {.checks_only = true, .statements = &parsed, .facts = facts, .count = 1};
   bool reached = gate->engine->begin(gate->backend, &call->context, &plan);
   if (reached) {
     check_with_engine(call, &policy, &parsed, facts, verdict);
