@@ -50,7 +50,7 @@ bool moat_batch_receive(moat_mcp *mcp, moat_session *session, moat_channel *chan
     return false;
   }
   collector *self = g_new(collector, 1);
-  *self = (collector){{collect, finish_one}, channel, g_string_new("["), count};
+  *self = (collector){{collect, finish_one}, channel, g_string_new("["), count + 1};
   for (const cJSON *element = batch->tree->child; element; element = element->next) {
     moat_message message = moat_rpc_read(batch->arena, element);
     if (message.revision) {
@@ -59,5 +59,6 @@ bool moat_batch_receive(moat_mcp *mcp, moat_session *session, moat_channel *chan
     }
     moat_mcp_receive(mcp, session, &self->channel, &message);
   }
+  finish_one(&self->channel);
   return true;
 }

@@ -204,9 +204,7 @@ void moat_methods_dispatch(moat_pending *request, const moat_message *message) {
     reject_revision(request, revision);
   } else if (needs_meta && (!revision || !cJSON_IsObject(moat_json_get(
                                              message->meta, MOAT_META("clientCapabilities"))))) {
-    moat_pending_fail(request, MOAT_SEND_BAD_REQUEST, MOAT_RPC_INVALID_PARAMS,
-                      "params._meta must hold " MOAT_META("protocolVersion") " and " MOAT_META(
-                          "clientCapabilities") ".");
+    moat_pending_fail(request, MOAT_SEND_BAD_REQUEST, MOAT_RPC_INVALID_PARAMS, MOAT_META_MISSING);
   } else if (!found) {
     moat_pending_fail(request, request->modern ? MOAT_SEND_NO_METHOD : MOAT_SEND_REPLY,
                       MOAT_RPC_NO_METHOD,

@@ -1,7 +1,6 @@
 #include "mcp/rpc.h"
 
 #include "base/json_writer.h"
-#include "base/limits.h"
 
 #include <string.h>
 
@@ -88,9 +87,7 @@ moat_message moat_rpc_too_long(moat_arena *arena, const char *head, const char *
     message.id =
         match_id(arena, ", *" ID_PATTERN "(?: *, *" PLAIN_MEMBER_PATTERN ")* *\\}\\s*$", tail);
   }
-  moat_rpc_reject(&message, MOAT_RPC_INVALID_REQUEST,
-                  "The message is too large: the limit is %d MiB. Send the data in smaller parts.",
-                  MOAT_MAX_MESSAGE_BYTES / MOAT_MIB);
+  moat_rpc_reject(&message, MOAT_RPC_INVALID_REQUEST, MOAT_TOO_LARGE);
   return message;
 }
 

@@ -6,6 +6,10 @@
 
 #define MOAT_MODERN_REVISION "2026-07-28"
 #define MOAT_META(name) "io.modelcontextprotocol/" name
+#define MOAT_META_MISSING \
+  "params._meta must hold " MOAT_META("protocolVersion") " and " MOAT_META("clientCapabilities")
+#define MOAT_TOO_LARGE \
+  "The message is too large: the limit is 8 MiB. Send the data in smaller parts."
 
 enum {
   MOAT_RPC_PARSE_ERROR = -32700,

@@ -26,6 +26,7 @@ typedef struct moat_transport {
 } moat_transport;
 
 moat_transport *moat_stdio_open(const moat_front *front);
+/* Keeps some of its state in `error->arena`. */
 moat_transport *moat_http_open(const moat_front *front, moat_error *error);
 
 #endif

@@ -8,7 +8,11 @@
 #include <sys/time.h>
 #include <unistd.h>
 
-enum { REST_AFTER_MILLISECONDS = 1, ORPHAN_SIGNAL = SIGUSR1, ORPHAN_GRACE_MICROSECONDS = 100 * 1000 };
+enum {
+  REST_AFTER_MILLISECONDS = 1,
+  ORPHAN_SIGNAL = SIGUSR1,
+  ORPHAN_GRACE_MICROSECONDS = 100 * 1000
+};
 
 typedef struct {
   moat_buffer in, out;
