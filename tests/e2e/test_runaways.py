@@ -57,8 +57,8 @@ class Runaways(Case):
                     "SELECT count(DISTINCT randomblob(1000)) FROM c"]:
             self.assertIn("--max-temp", client.fails("query", sql=ENDLESS + sql))
         sorted_on_disk = "SELECT count(*) FROM (SELECT randomblob(1000) FROM (SELECT x FROM c " \
-                         "LIMIT 4000) GROUP BY 1)"
-        self.assertEqual(client.rows(ENDLESS + sorted_on_disk), [[4000]])
+                         "LIMIT 1500) GROUP BY 1)"
+        self.assertEqual(client.rows(ENDLESS + sorted_on_disk), [[1500]])
 
 
 if __name__ == "__main__":

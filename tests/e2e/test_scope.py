@@ -122,7 +122,7 @@ class Hidden(Case):
         for sql in LEAKS:
             with self.subTest(sql):
                 text = client.fails("execute", sql=sql)
-                self.assertRegex(text, r"^Refused \((hidden|scope|forbidden-\w+)\)")
+                self.assertRegex(text, r"^Refused \((hidden|scope|system-table)\)")
                 self.assertNotIn("SECRET", text)
         self.assertEqual(self.path.read_bytes(), before)
 
