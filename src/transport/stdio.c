@@ -107,17 +107,28 @@ static void stop(moat_transport *transport) {
   self->at_end = transport->input_ended = true;
 }
 
+/* Nobody is left to read any reply. */
+static void lose_client(stdio_client *self) {
+  self->unheard = true;
+  moat_buffer_drop(&self->out, moat_buffer_length(&self->out));
+  stop(&self->transport);
+  moat_mcp_end_session(self->front->mcp, &self->session);
+}
+
+static void on_output(void *self, int events) {
+  if (events & ~POLLOUT) {
+    lose_client(self);
+  }
+}
+
 static void settle(moat_transport *transport) {
   stdio_client *self = (stdio_client *)transport;
   if (!moat_buffer_flush(&self->out)) {
-    self->unheard = true;
-    moat_buffer_drop(&self->out, moat_buffer_length(&self->out));
-    stop(transport);
-    moat_mcp_end_session(self->front->mcp, &self->session);
+    lose_client(self);
     self->out_watch.due = 1; /* so that the cancellations are acted on at once */
   }
   transport->has_output = moat_buffer_length(&self->out) > 0;
-  self->out_watch.events = transport->has_output ? POLLOUT : 0;
+  self->out_watch.events = (short)(self->unheard ? 0 : transport->has_output ? POLLOUT : POLLERR);
   bool paused = is_paused(self);
   self->in_watch.events = paused || self->at_end || has_unsearched(self) ? 0 : POLLIN;
   self->in_watch.due = !paused && has_unsearched(self);
@@ -146,7 +157,7 @@ moat_transport *moat_stdio_open(const moat_front *front) {
       .in = moat_buffer_new(STDIN_FILENO),
       .out = moat_buffer_new_standard(STDOUT_FILENO),
       .in_watch = {.fd = STDIN_FILENO, .ready = on_input, .owner = self},
-      .out_watch = {.fd = STDOUT_FILENO},
+      .out_watch = {.fd = STDOUT_FILENO, .ready = on_output, .owner = self},
   };
   moat_loop_add(front->loop, &self->in_watch);
   moat_loop_add(front->loop, &self->out_watch);
