@@ -1,0 +1,82 @@
+/* The PostgreSQL back end's state, shared by its files. */
+#ifndef MOAT_BACKEND_POSTGRES_SESSION_H
+#define MOAT_BACKEND_POSTGRES_SESSION_H
+
+#include "backend/postgres/values.h"
+
+/* What the transaction has done to one table. */
+typedef struct {
+  Oid oid;
+  moat_table_effects effects;
+  bool partitioned;
+  bool discarded; /* it was dropped, truncated or rewritten */
+} moat_pg_tally;
+
+/* What lasts for one call, in its arena. */
+typedef struct {
+  const moat_plan *plan;
+  const char *snapshot; /* as the transaction began */
+  const char *identity; /* of the transaction, for a ticket */
+  bool open;            /* that transaction has not ended */
+  bool schema_checked;
+
+  /* The statement that was bound and prepared last. */
+  const char *sql;
+  moat_facts *facts;
+  const moat_policy *policy;
+  moat_pg_parameters parameters;
+
+  /* Of a transaction that writes. */
+  GHashTable *baseline; /* an OID → the server's three counts that are accounted for */
+  GHashTable *tally_of; /* an OID → one of `tallies` */
+  MOAT_VEC(moat_pg_tally *) tallies;
+  bool untallied; /* a statement has run since the last count */
+  bool may_delete;
+  const char *xid;
+} moat_pg_call;
+
+typedef struct {
+  moat_backend base;
+  moat_pg_link link;
+  moat_pg_call call;
+  moat_pg_schema *schema;
+  /* What the schema was loaded or last found good under. NULL if it must be loaded again. */
+  char *snapshot, *fingerprint;
+  int64_t loaded_at;
+} moat_pg_session;
+
+/* backend.c. Makes `schema` the present one. */
+bool moat_pg_check_schema(moat_pg_session *s);
+/* Notes that this transaction has changed the schema. */
+void moat_pg_forget_schema(moat_pg_session *s);
+
+/* run.c */
+bool moat_pg_bind_statement(moat_pg_session *s, const moat_statement *statement, moat_facts *facts);
+bool moat_pg_prepare(moat_pg_session *s, const moat_statement *statement, moat_facts *facts);
+/* Runs the prepared statement. `sink` may be NULL. */
+bool moat_pg_execute(moat_pg_session *s, moat_sink *sink);
+/* Runs one of our own queries into a sink. */
+bool moat_pg_report_rows(moat_pg_session *s, const char *sql, const char *const *params,
+                         moat_sink *sink);
+
+/* effects.c */
+bool moat_pg_start_counting(moat_pg_session *s);
+/* Runs the prepared statement in a transaction that writes. */
+bool moat_pg_run_counted(moat_pg_session *s, moat_sink *sink);
+bool moat_pg_effects(moat_pg_session *s, moat_effects *effects);
+/* The tally that a change of this table goes to. */
+moat_pg_tally *moat_pg_tally_of(moat_pg_session *s, Oid oid, const char *schema, const char *name);
+
+/* discards.c. Tries the statement, counts the rows that it discards, and takes it back. */
+bool moat_pg_count_discards(moat_pg_session *s, bool *found);
+
+/* samples.c. For a dry run: rolls it back to the savepoint "preview". */
+bool moat_pg_take_samples(moat_pg_session *s);
+/* Adds a few of the table's rows, as rows that are lost. */
+bool moat_pg_sample_loss(moat_pg_session *s, moat_pg_tally *tally, const char *table);
+
+/* reports.c */
+bool moat_pg_table_size(moat_pg_session *s, const moat_table *table, moat_table_size *size);
+bool moat_pg_report(moat_pg_session *s, moat_report report, moat_sink *sink);
+
+#endif
