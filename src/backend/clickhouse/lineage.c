@@ -1,0 +1,183 @@
+/* Which tables show the data of others, and which pass changes on. */
+#include "backend/clickhouse/link.h"
+
+#include <string.h>
+
+static moat_source source_of(moat_catalog *catalog, const char *database, const char *table) {
+  return (moat_source){moat_arena_strdup(catalog->arena, database),
+                       moat_arena_strdup(catalog->arena, table), NULL, table != NULL};
+}
+
+/* A NULL `name` stands for any table. */
+static void add_source(moat_catalog *catalog, moat_table *table, const char *database,
+                       const char *name) {
+  moat_facts judged = {.arena = catalog->arena};
+  moat_ch_add_access(&judged, (moat_access){.database = name ? database : NULL, .table = name});
+  if (judged.rule || judged.accesses.count > 0) {
+    name = judged.rule ? NULL : judged.accesses.items[0].table;
+    *MOAT_PUSH(catalog->arena, table->sources) = source_of(catalog, name ? database : NULL, name);
+  }
+}
+
+static void add_flow(moat_ch_link *link, moat_table *from, moat_ch_flow flow) {
+  moat_ch_flow *kept = MOAT_NEW(link->catalog->arena, moat_ch_flow);
+  *kept = flow;
+  kept->next = g_hash_table_lookup(link->flows, from);
+  g_hash_table_insert(link->flows, from, kept);
+}
+
+static bool trace_reference(moat_ch_link *link, moat_context *context, moat_table *table,
+                            const moat_ch_reference *reference) {
+  moat_catalog *catalog = link->catalog;
+  const moat_access *access = &reference->access;
+  const char *database = access->database ? access->database : table->database;
+  bool exists = access->table && moat_catalog_table(catalog, database, access->table);
+  moat_ch_rows matches = {0};
+  switch (reference->form) {
+  case MOAT_CH_PATTERN:
+    if (!moat_ch_match_tables(link, context, reference, table->database, &matches)) {
+      add_source(catalog, table, NULL, NULL);
+      moat_error_clear(&context->error); /* a bad pattern must not break the rest */
+    }
+    MOAT_EACH (match, matches) {
+      add_source(catalog, table, (*match)[0], (*match)[1]);
+    }
+    return !moat_context_stopped(context);
+  case MOAT_CH_LOOKUP:
+    add_source(catalog, table, database, exists ? access->table : NULL);
+    return true;
+  case MOAT_CH_TABLE:
+    add_source(catalog, table, database, access->table);
+    if (access->action == MOAT_ACTION_INSERT ||
+        (access->through && table->kind == MOAT_TABLE_PLAIN)) {
+      add_flow(link, table,
+               (moat_ch_flow){source_of(catalog, access->table ? database : NULL, access->table),
+                              MOAT_CH_ON_CONTENTS});
+    }
+    return true;
+  default:
+    if (exists) {
+      add_source(catalog, table, database, access->table);
+    }
+    return true;
+  }
+}
+
+static bool trace_table(moat_ch_link *link, moat_context *context, moat_arena *scratch,
+                        moat_table *table) {
+  moat_facts facts = {.arena = scratch};
+  const char *sql = table->sql ? table->sql : "";
+  moat_dialect_parse(&moat_clickhouse_dialect, sql, strlen(sql), &facts);
+  const moat_ch_tree *tree = facts.tree;
+  if (!tree || !tree->complete) {
+    add_source(link->catalog, table, NULL, NULL);
+    if (!moat_ch_listed("*MergeTree *Log Memory", table->module)) {
+      add_flow(link, table, (moat_ch_flow){.when = MOAT_CH_ON_CONTENTS});
+    }
+    return true;
+  }
+  bool ok = true;
+  MOAT_EACH (reference, tree->references) {
+    ok = ok && (reference->access.action == MOAT_ACTION_CREATE ||
+                trace_reference(link, context, table, reference));
+  }
+  return ok;
+}
+
+/* Ties each materialised view to the table that feeds it, and to the one that stores its rows. */
+static bool trace_views(moat_ch_link *link, moat_context *context) {
+  moat_catalog *catalog = link->catalog;
+  moat_ch_rows feeds = {0};
+  moat_ch_rows stores = {0};
+  bool ok = moat_ch_select(link, context,
+                           "SELECT database, name, d, t FROM system.tables "
+                           "ARRAY JOIN dependencies_database AS d, dependencies_table AS t",
+                           NULL, NULL, &feeds) &&
+            moat_ch_select(link, context,
+                           "SELECT database, arrayJoin(['.inner_id.' || toString(uuid), "
+                           "'.inner.' || name]), name FROM system.tables "
+                           "WHERE engine = 'MaterializedView'",
+                           NULL, NULL, &stores);
+  MOAT_EACH (row, feeds) {
+    moat_table *table = moat_catalog_table(catalog, (*row)[0], (*row)[1]);
+    if (table) {
+      add_flow(link, table,
+               (moat_ch_flow){source_of(catalog, (*row)[2], (*row)[3]), MOAT_CH_ON_INSERT});
+    }
+  }
+  MOAT_EACH (row, stores) {
+    moat_table *store = moat_catalog_table(catalog, (*row)[0], (*row)[1]);
+    moat_table *view = moat_catalog_table(catalog, (*row)[0], (*row)[2]);
+    if (store && view) {
+      store->owner = view->name;
+      add_source(catalog, store, view->database, view->name);
+      add_flow(
+          link, store,
+          (moat_ch_flow){source_of(catalog, view->database, view->name), MOAT_CH_ON_ANY_CHANGE});
+      add_flow(
+          link, view,
+          (moat_ch_flow){source_of(catalog, store->database, store->name), MOAT_CH_ON_ANY_CHANGE});
+    }
+  }
+  return ok;
+}
+
+bool moat_ch_trace_lineage(moat_ch_link *link, moat_context *context) {
+  moat_arena *scratch = moat_arena_new();
+  bool ok = trace_views(link, context);
+  MOAT_EACH (entry, link->catalog->tables) {
+    moat_table *table = *entry;
+    if (table->kind == MOAT_TABLE_SHADOW && !table->owner) {
+      add_source(link->catalog, table, NULL, NULL);
+    } else if (table->kind != MOAT_TABLE_SYSTEM) {
+      ok = ok && trace_table(link, context, scratch, table);
+      moat_arena_reset(scratch);
+    }
+  }
+  moat_arena_free(scratch);
+  return ok;
+}
+
+static bool passes(const moat_ch_flow *flow, moat_action action) {
+  return flow->when == MOAT_CH_ON_ANY_CHANGE || action == MOAT_ACTION_INSERT ||
+         (flow->when == MOAT_CH_ON_CONTENTS && action != MOAT_ACTION_CREATE &&
+          action != MOAT_ACTION_DROP);
+}
+
+void moat_ch_follow_flows(moat_ch_link *link, moat_facts *facts) {
+  const moat_scope *scope = link->base.scope;
+  GHashTable *followed[MOAT_ACTION_DROP + 1] = {0};
+  MOAT_VEC(moat_access) changes = {0};
+  MOAT_EACH (access, facts->accesses) {
+    if (moat_action_changes(access->action)) {
+      *MOAT_PUSH(facts->arena, changes) = *access;
+    }
+  }
+  for (size_t i = 0; i < changes.count; i++) {
+    moat_access from = changes.items[i];
+    moat_table *table =
+        from.table ? moat_catalog_table(link->catalog, from.database, from.table) : NULL;
+    if (!followed[from.action]) {
+      followed[from.action] = moat_arena_table(facts->arena, NULL, NULL);
+    }
+    if (!table || !g_hash_table_add(followed[from.action], table)) {
+      continue;
+    }
+    for (const moat_ch_flow *flow = g_hash_table_lookup(link->flows, table); flow;
+         flow = flow->next) {
+      if (!passes(flow, from.action)) {
+        continue;
+      }
+      /* The owner's flow may lead out of scope; only protection stops it. */
+      moat_access to = {.action = from.action,
+                        .database = flow->target.database,
+                        .table = flow->target.table,
+                        .through = from.through ? from.through : from.table};
+      *MOAT_PUSH(facts->arena, changes) = to;
+      if (moat_scope_protects(scope, to.database, to.table) ||
+          (to.database && moat_ch_is_system_database(to.database))) {
+        moat_ch_add_access(facts, to);
+      }
+    }
+  }
+}
