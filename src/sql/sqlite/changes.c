@@ -5,14 +5,14 @@
 
 static void assign(moat_walk *walk, moat_action action, const moat_relation *target,
                    const moat_node *names) {
-  MOAT_EACH_CHILD(name, names) {
+  MOAT_EACH_CHILD (name, names) {
     moat_walk_touch(walk, action, target, name->name);
   }
 }
 
 static void walk_set(moat_walk *walk, moat_frame *frame, const moat_relation *target,
                      const moat_node *set) {
-  MOAT_EACH_CHILD(assignment, set) {
+  MOAT_EACH_CHILD (assignment, set) {
     assign(walk, MOAT_ACTION_UPDATE, target, assignment->first);
     moat_walk_value(walk, frame, assignment->last);
   }
@@ -23,7 +23,7 @@ static void walk_set(moat_walk *walk, moat_frame *frame, const moat_relation *ta
 static bool is_index_command(const moat_walk *walk, const moat_relation *target,
                              const moat_node *insert) {
   bool names_table = false;
-  MOAT_EACH_CHILD(name, moat_node_child(insert, NODE_NAMES)) {
+  MOAT_EACH_CHILD (name, moat_node_child(insert, NODE_NAMES)) {
     names_table |= moat_name_equal(name->name, target->name);
   }
   if (!names_table || walk->catalog) {
@@ -62,8 +62,8 @@ static void walk_insert(moat_walk *walk, moat_frame *frame, moat_relation *targe
     excluded->shape = target->shape;
     excluded->needs_label = true;
   }
-  MOAT_EACH_CHILD(upsert, upserts) {
-    MOAT_EACH_CHILD(clause, upsert) {
+  MOAT_EACH_CHILD (upsert, upserts) {
+    MOAT_EACH_CHILD (clause, upsert) {
       if (clause->kind == NODE_SET) {
         walk_set(walk, frame, target, clause);
       } else {
@@ -126,7 +126,7 @@ static void walk_change(moat_walk *walk, moat_frame *outer, const moat_node *cha
     (change->verb == MOAT_SQLITE_INSERT ? walk_insert : walk_update)(walk, frame, target, change);
     walk_conflicts(walk, target, change);
   }
-  MOAT_EACH_CHILD(clause, change) {
+  MOAT_EACH_CHILD (clause, change) {
     if (clause->kind == NODE_INDEXED) {
       moat_walk_read_index(walk, target, clause->name);
     } else if (clause->kind == NODE_ORDER || clause->kind == NODE_LIMIT) {

@@ -89,7 +89,7 @@ static const char *walk_options(moat_walk *walk, const moat_node *node, moat_mod
                                 const moat_table *table) {
   const char *content = NULL;
   const char *key = "rowid";
-  MOAT_EACH_CHILD(argument, node) {
+  MOAT_EACH_CHILD (argument, node) {
     option given = read_option(walk, argument);
     if (!given.value) {
       continue;

@@ -285,7 +285,7 @@ static void read_shared(moat_walk *walk, const moat_relation *one, const moat_re
 
 void moat_walk_join(moat_walk *walk, const moat_frame *frame, const moat_node *item) {
   const moat_relation *right = frame->relations;
-  MOAT_EACH_CHILD(name, moat_node_child(item, NODE_USING)) {
+  MOAT_EACH_CHILD (name, moat_node_child(item, NODE_USING)) {
     for (const moat_relation *side = right; side && moat_walk_afford(walk, 1); side = side->next) {
       if (find_column(walk, side, name->name)) {
         moat_walk_touch(walk, MOAT_ACTION_READ, side, name->name);

@@ -42,10 +42,10 @@ static moat_with *declare_ctes(moat_walk *walk, const moat_node *node) {
   moat_arena *arena = walk->facts->arena;
   moat_with *with = MOAT_NEW(arena, moat_with);
   with->outer = walk->with;
-  MOAT_EACH_CHILD(definition, node) {
+  MOAT_EACH_CHILD (definition, node) {
     cte *declared = MOAT_PUSH(arena, with->ctes);
     declared->name = definition->name;
-    MOAT_EACH_CHILD(name, moat_node_child(definition, NODE_NAMES)) {
+    MOAT_EACH_CHILD (name, moat_node_child(definition, NODE_NAMES)) {
       moat_walk_name_column(walk, &declared->shape, name->name);
       declared->shaped = true;
     }
@@ -91,7 +91,7 @@ static moat_relation *add_table(moat_walk *walk, moat_frame *frame, const moat_n
 }
 
 void moat_walk_from(moat_walk *walk, moat_frame *frame, const moat_node *from) {
-  MOAT_EACH_CHILD(item, from) {
+  MOAT_EACH_CHILD (item, from) {
     if (item->kind == NODE_TABLE) {
       add_table(walk, frame, item);
     } else {
@@ -104,8 +104,8 @@ void moat_walk_from(moat_walk *walk, moat_frame *frame, const moat_node *from) {
 }
 
 void moat_walk_join_terms(moat_walk *walk, moat_frame *frame, const moat_node *from) {
-  MOAT_EACH_CHILD(item, from) {
-    MOAT_EACH_CHILD(term, item) {
+  MOAT_EACH_CHILD (item, from) {
+    MOAT_EACH_CHILD (term, item) {
       if (term->kind == NODE_ON || term->kind == NODE_ARGUMENTS) {
         moat_walk_value(walk, frame, term);
       }
@@ -120,7 +120,7 @@ void moat_walk_call(moat_walk *walk, const char *name) {
 }
 
 static void walk_children(moat_walk *walk, moat_frame *frame, const moat_node *node) {
-  MOAT_EACH_CHILD(child, node) {
+  MOAT_EACH_CHILD (child, node) {
     moat_walk_value(walk, frame, child);
   }
 }
@@ -174,7 +174,7 @@ static void name_result(moat_walk *walk, const moat_node *result, moat_shape *sh
 
 void moat_walk_results(moat_walk *walk, moat_frame *frame, const moat_node *results,
                        moat_shape *shape) {
-  MOAT_EACH_CHILD(result, results) {
+  MOAT_EACH_CHILD (result, results) {
     if (result->kind == NODE_STAR) {
       moat_walk_star(walk, frame, result, shape);
       continue;
@@ -190,7 +190,7 @@ static void walk_rows(moat_walk *walk, moat_frame *outer, const moat_node *rows,
                       moat_shape *shape) {
   walk_children(walk, outer, rows);
   size_t number = 0;
-  MOAT_EACH_CHILD(value, shape ? rows->first : NULL) {
+  MOAT_EACH_CHILD (value, shape ? rows->first : NULL) {
     number++;
     /* A bare name lends the column its own, in some cases. */
     if (value->kind == NODE_COLUMN || !moat_walk_afford(walk, 1)) {
@@ -208,7 +208,7 @@ static void walk_order(moat_walk *walk, moat_frame *frame, const moat_node *orde
     frame = moat_walk_frame(walk, frame->outer);
     moat_walk_relation(walk, frame, NULL)->shape.open = true;
   }
-  MOAT_EACH_CHILD(key, order) {
+  MOAT_EACH_CHILD (key, order) {
     if (!moat_walk_is_alias(walk, frame->aliases, key)) {
       moat_walk_value(walk, frame, key);
     }

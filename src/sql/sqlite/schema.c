@@ -35,7 +35,7 @@ static void walk_reference(moat_walk *walk, const moat_relation *child, const mo
   const moat_relation *parent =
       moat_walk_stored(walk, moat_walk_frame(walk, NULL), child->database, node->name);
   moat_walk_touch(walk, MOAT_ACTION_READ, parent, NULL);
-  MOAT_EACH_CHILD(name, node->first) {
+  MOAT_EACH_CHILD (name, node->first) {
     moat_walk_touch(walk, MOAT_ACTION_READ, parent, name->name);
   }
   if (!node->first && parent->table && moat_walk_afford(walk, parent->table->key.count)) {
@@ -47,7 +47,7 @@ static void walk_reference(moat_walk *walk, const moat_relation *child, const mo
 
 /* The columns and constraints under `parent`. `frame` holds their table. */
 static void walk_definitions(moat_walk *walk, moat_frame *frame, const moat_node *parent) {
-  MOAT_EACH_CHILD(node, parent) {
+  MOAT_EACH_CHILD (node, parent) {
     if (node->kind == NODE_DEFINITION) {
       create_column(walk, frame->relations, node->name);
       walk_definitions(walk, frame, node);
@@ -74,7 +74,7 @@ static void create_from_query(moat_walk *walk, const moat_relation *table,
   moat_shape shape = {0};
   const moat_node *names = moat_node_child(statement, NODE_NAMES);
   moat_walk_query(walk, NULL, statement->last, names ? NULL : &shape);
-  MOAT_EACH_CHILD(name, names) {
+  MOAT_EACH_CHILD (name, names) {
     create_column(walk, table, name->name);
   }
   MOAT_EACH (name, shape.names) {
@@ -93,7 +93,7 @@ static void create_virtual_table(moat_walk *walk, const moat_node *module) {
 }
 
 void moat_walk_index_body(moat_walk *walk, moat_frame *frame, const moat_node *statement) {
-  MOAT_EACH_CHILD(key, moat_node_child(statement, NODE_ORDER)) {
+  MOAT_EACH_CHILD (key, moat_node_child(statement, NODE_ORDER)) {
     /* Here a string is the name of a column. */
     if (key->kind == NODE_LITERAL && key->name) {
       moat_walk_touch(walk, MOAT_ACTION_READ, frame->relations, key->name);
@@ -111,11 +111,11 @@ void moat_walk_trigger_body(moat_walk *walk, const moat_node *statement) {
     row->label = rows[i];
     row->needs_label = true;
   }
-  MOAT_EACH_CHILD(name, moat_node_child(statement, NODE_NAMES)) {
+  MOAT_EACH_CHILD (name, moat_node_child(statement, NODE_NAMES)) {
     moat_walk_touch(walk, MOAT_ACTION_READ, frame->relations, name->name);
   }
   moat_walk_value(walk, frame, moat_node_child(statement, NODE_WHERE));
-  MOAT_EACH_CHILD(step, statement->last) {
+  MOAT_EACH_CHILD (step, statement->last) {
     moat_walk_step(walk, frame, step);
   }
 }

@@ -6,7 +6,7 @@
 #include <string.h>
 
 const moat_node *moat_node_child(const moat_node *parent, moat_node_kind kind) {
-  MOAT_EACH_CHILD(child, parent) {
+  MOAT_EACH_CHILD (child, parent) {
     if (child->kind == kind) {
       return child;
     }

@@ -175,7 +175,7 @@ moat_relation *moat_walk_table(moat_walk *walk, moat_frame *frame, const moat_no
     relation->name = NULL;
   }
   moat_walk_touch(walk, MOAT_ACTION_READ, relation, NULL);
-  MOAT_EACH_CHILD(child, node) {
+  MOAT_EACH_CHILD (child, node) {
     if (child->kind == NODE_ARGUMENTS) {
       moat_walk_touch_all(walk, MOAT_ACTION_READ, relation);
     } else if (child->kind == NODE_INDEXED) {

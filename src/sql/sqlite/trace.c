@@ -63,7 +63,7 @@ static moat_frame *frame_of(tracer *t, const moat_table *table) {
 }
 
 static void trace_constraints(tracer *t, moat_table *table, const moat_node *parent) {
-  MOAT_EACH_CHILD(node, parent) {
+  MOAT_EACH_CHILD (node, parent) {
     if (node->kind == NODE_DEFINITION) {
       trace_constraints(t, table, node);
     } else if (node->kind != NODE_REFERENCES) {
@@ -162,7 +162,7 @@ static moat_table *search_index_written(const tracer *t, const moat_table *table
 static void feed_search_indexes(tracer *t, const moat_table *table, moat_trigger *trigger,
                                 const moat_node *steps) {
   GHashTable *fed = NULL;
-  MOAT_EACH_CHILD(step, steps) {
+  MOAT_EACH_CHILD (step, steps) {
     moat_table *index = search_index_written(t, table, step);
     trigger->upkeep &= index != NULL;
     if (index) {
