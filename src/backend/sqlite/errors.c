@@ -1,6 +1,6 @@
 /* SQLite's failures, with their cause and what to do. */
-#include "backend/sqlite/engine.h"
 #include "backend/sqlite/link.h"
+#include "backend/sqlite/vfs.h"
 #include "base/text.h"
 
 #include <string.h>
