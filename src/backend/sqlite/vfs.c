@@ -2,6 +2,7 @@
 
 #include <sqlite3.h>
 #include <stdatomic.h>
+#include <stddef.h>
 
 #define VFS_NAME "sqlmoat"
 
