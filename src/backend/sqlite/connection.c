@@ -88,12 +88,15 @@ bool moat_sqlite_connection_verify(const moat_sqlite_connection *connection,
 }
 
 /* Reads through SQLite's own descriptor, since closing another would drop the process's locks. */
-static bool is_in_wal_mode(sqlite3 *db, const char *name) {
+bool moat_sqlite_read_header(sqlite3 *db, const char *name, int offset, void *bytes, int length) {
   sqlite3_file *file = NULL;
-  unsigned char version = 0;
   return sqlite3_file_control(db, name, SQLITE_FCNTL_FILE_POINTER, &file) == SQLITE_OK && file &&
-         file->pMethods &&
-         file->pMethods->xRead(file, &version, 1, FORMAT_VERSION_OFFSET) == SQLITE_OK &&
+         file->pMethods && file->pMethods->xRead(file, bytes, length, offset) == SQLITE_OK;
+}
+
+static bool is_in_wal_mode(sqlite3 *db, const char *name) {
+  unsigned char version = 0;
+  return moat_sqlite_read_header(db, name, FORMAT_VERSION_OFFSET, &version, 1) &&
          version == WAL_FORMAT_VERSION;
 }
 

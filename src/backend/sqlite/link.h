@@ -24,6 +24,9 @@ bool moat_sqlite_exec(sqlite3 *db, moat_context *context, const char *sql);
 /* Prepares one of our own, with the format of sqlite3_mprintf (%w, %Q). The caller finalizes it. */
 sqlite3_stmt *moat_sqlite_prepare(sqlite3 *db, moat_context *context, const char *format, ...);
 
+/* Reads from the file of the database `name`, as it is on disk. */
+bool moat_sqlite_read_header(sqlite3 *db, const char *name, int offset, void *bytes, int length);
+
 /* Both borrow the bytes. Text is UTF-8 whatever the file's encoding. */
 moat_value moat_sqlite_value(sqlite3_value *value);
 int moat_sqlite_bind_value(sqlite3_stmt *statement, int number, const moat_value *value);

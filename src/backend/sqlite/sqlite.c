@@ -74,7 +74,7 @@ static bool connect_writing(sqlite_backend *b, moat_context *context) {
     if (!moat_sqlite_connection_open(&b->writing, context)) {
       return false;
     }
-    b->writer = moat_sqlite_writer_new(b->writing.link, b->base.options);
+    b->writer = moat_sqlite_writer_new(b->writing.link, b->base.options, b->base.scope);
   }
   return true;
 }

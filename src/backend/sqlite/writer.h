@@ -10,14 +10,15 @@
 typedef struct moat_sqlite_writer moat_sqlite_writer;
 
 /* `link` is open for writing, and outlives the writer. */
-moat_sqlite_writer *moat_sqlite_writer_new(moat_sqlite_link *link, const moat_options *options);
+moat_sqlite_writer *moat_sqlite_writer_new(moat_sqlite_link *link, const moat_options *options,
+                                           const moat_scope *scope);
 void moat_sqlite_writer_free(moat_sqlite_writer *writer);
 
-/* Sets foreign keys, takes the write lock, and installs the recorder before anything is prepared.
- */
+/* Takes the write lock, and sets foreign keys for the first statement. */
 bool moat_sqlite_writer_begin(moat_sqlite_writer *writer, moat_context *context,
                               const moat_plan *plan);
-/* Around the steps of each statement, which is prepared and allowed by then. */
+/* Around the steps of each statement, which is prepared and allowed by then. `facts` is one of
+ * the plan's. */
 bool moat_sqlite_writer_before(moat_sqlite_writer *writer, moat_context *context,
                                const moat_facts *facts);
 bool moat_sqlite_writer_after(moat_sqlite_writer *writer, moat_context *context,

@@ -1,0 +1,372 @@
+#include "backend/sqlite/definitions.h"
+
+#include "base/text.h"
+
+#include <string.h>
+
+#define SQL(definition, ...) moat_transaction_sql((definition)->transaction, __VA_ARGS__)
+
+bool moat_unpack_reversal(moat_packed *part, moat_arena *arena, moat_reversal *reversal) {
+  *reversal = (moat_reversal){.verb = (moat_sqlite_verb)moat_unpack_number(part)};
+  reversal->database = moat_unpack_text(part);
+  reversal->name = moat_unpack_text(part);
+  reversal->detail = moat_unpack_text(part);
+  reversal->keeps_references = moat_unpack_number(part) != 0;
+  reversal->guard = moat_unpack_word(part);
+  reversal->probe = moat_unpack_text(part);
+  while (part->length > 0) {
+    *MOAT_PUSH(arena, reversal->statements) = moat_unpack_text(part);
+  }
+  return !part->damaged;
+}
+
+_Static_assert(MOAT_SQLITE_CREATE_TABLE == 8 && MOAT_SQLITE_ADD_COLUMN == 20,
+               "the journal stores these numbers, so a change needs a new format version");
+
+static void pack_reversal(GString *part, const moat_reversal *reversal) {
+  moat_pack_number(part, MOAT_PART_SCHEMA);
+  moat_pack_number(part, reversal->verb);
+  moat_pack_text(part, reversal->database);
+  moat_pack_text(part, reversal->name);
+  moat_pack_text(part, reversal->detail);
+  moat_pack_number(part, reversal->keeps_references);
+  moat_pack_word(part, reversal->guard);
+  moat_pack_text(part, reversal->probe);
+  MOAT_EACH (statement, reversal->statements) {
+    moat_pack_text(part, *statement);
+  }
+}
+
+/* Leaves out quotes and case, which a rename and its reverse do not put back. */
+static uint64_t hash_sql(const char *sql) {
+  uint64_t hash = 0;
+  for (; sql && *sql; sql++) {
+    char letter = g_ascii_tolower(*sql);
+    hash = strchr("\"'`[]", letter) ? hash : moat_packed_hash(hash, (moat_packed){&letter, 1});
+  }
+  return hash;
+}
+
+static const char *index_or_trigger_sql(const moat_table *table, bool index, const char *name) {
+  MOAT_EACH (candidate, table->indexes) {
+    if (index && moat_name_equal(candidate->name, name)) {
+      return candidate->sql;
+    }
+  }
+  MOAT_EACH (candidate, table->triggers) {
+    if (!index && moat_name_equal(candidate->name, name)) {
+      return candidate->sql;
+    }
+  }
+  return NULL;
+}
+
+static bool is_about_index(moat_sqlite_verb verb) {
+  return verb == MOAT_SQLITE_CREATE_INDEX || verb == MOAT_SQLITE_DROP_INDEX;
+}
+
+static bool is_about_part_of_table(moat_sqlite_verb verb) {
+  return is_about_index(verb) || verb == MOAT_SQLITE_CREATE_TRIGGER ||
+         verb == MOAT_SQLITE_DROP_TRIGGER;
+}
+
+static bool makes_table(moat_sqlite_verb verb) {
+  return verb >= MOAT_SQLITE_CREATE_TABLE && verb <= MOAT_SQLITE_CREATE_VIEW &&
+         verb != MOAT_SQLITE_CREATE_INDEX;
+}
+
+uint64_t moat_reversal_guard(moat_arena *arena, const moat_catalog *catalog,
+                             const moat_reversal *reversal) {
+  const moat_table *table = moat_catalog_table(catalog, reversal->database, reversal->name);
+  if (!table) {
+    return 0;
+  }
+  uint64_t hash =
+      table->kind == MOAT_TABLE_VIEW ? hash_sql(table->sql) : moat_rows_layout(catalog, table);
+  if (is_about_part_of_table(reversal->verb)) {
+    hash += hash_sql(index_or_trigger_sql(table, is_about_index(reversal->verb), reversal->detail));
+  } else if (makes_table(reversal->verb)) {
+    MOAT_EACH (index, table->indexes) {
+      hash += hash_sql(index->sql);
+    }
+    MOAT_EACH (trigger, table->triggers) {
+      hash += hash_sql(trigger->sql);
+    }
+    hash += moat_count_dependents(arena, catalog, table);
+  }
+  return hash;
+}
+
+bool moat_reversal_run(const moat_transaction *transaction, const moat_reversal *reversal) {
+  bool ok = true;
+  MOAT_EACH (sql, reversal->statements) {
+    ok = ok &&
+         moat_sqlite_run(moat_sqlite_prepare(transaction->db, transaction->context, "%s", *sql),
+                         transaction->context);
+  }
+  return ok;
+}
+
+bool moat_changes_definition(const moat_facts *facts) {
+  const moat_sqlite_outline *outline = moat_sqlite_outline_of(facts);
+  return outline && outline->verb >= MOAT_SQLITE_CREATE_TABLE;
+}
+
+/* The table that a statement is about, if `catalog` has it. */
+static const moat_table *subject(const moat_catalog *catalog, const moat_sqlite_outline *outline,
+                                 const moat_catalog *without) {
+  bool part = is_about_part_of_table(outline->verb);
+  bool index = is_about_index(outline->verb);
+  MOAT_EACH (entry, catalog->tables) {
+    const moat_table *table = *entry;
+    if ((outline->database && !moat_name_equal(table->database, outline->database)) ||
+        (part ? !index_or_trigger_sql(table, index, outline->name)
+              : !moat_name_equal(table->name, outline->name))) {
+      continue;
+    }
+    const moat_table *twin =
+        without ? moat_catalog_table(without, table->database, table->name) : NULL;
+    if (!twin || (part && !index_or_trigger_sql(twin, index, outline->name))) {
+      return table;
+    }
+  }
+  return NULL;
+}
+
+bool moat_definition_before(moat_definition *definition) {
+  const moat_sqlite_outline *outline = moat_sqlite_outline_of(definition->facts);
+  const moat_catalog *catalog = moat_transaction_catalog(definition->transaction);
+  if (!catalog || !moat_recorder_end_run(definition->recorder)) {
+    return false;
+  }
+  const moat_table *table =
+      outline->verb >= MOAT_SQLITE_DROP_TABLE ? subject(catalog, outline, NULL) : NULL;
+  definition->old_catalog = catalog;
+  definition->old_table = table;
+  if (outline->verb == MOAT_SQLITE_DROP_COLUMN) {
+    moat_changeset_abandon(definition->changeset, "the values of a dropped column are not kept");
+  } else if (outline->verb == MOAT_SQLITE_ALTER_CONSTRAINT) {
+    moat_changeset_abandon(definition->changeset, "a change of constraints is not recorded");
+  }
+  bool drops = outline->verb == MOAT_SQLITE_DROP_TABLE;
+  return moat_recorder_listen(definition->recorder, catalog, table) &&
+         (!table || !(drops || outline->verb == MOAT_SQLITE_DROP_COLUMN) ||
+          moat_recorder_scan(definition->recorder, table, drops ? SQLITE_DELETE : SQLITE_UPDATE));
+}
+
+/* SQLite stores "CREATE …" and a name without its database. */
+static void add_stored_sql(const moat_definition *definition, moat_reversal *reversal,
+                           const char *sql) {
+  if (!sql) {
+    return;
+  }
+  g_auto(GStrv) words = g_strsplit(sql, " ", 4);
+  bool long_verb = g_strv_length(words) > 1 &&
+                   (moat_name_equal(words[1], "UNIQUE") || moat_name_equal(words[1], "VIRTUAL"));
+  size_t name = 0;
+  for (guint i = 0; i < MIN(long_verb ? 3U : 2U, g_strv_length(words) - 1); i++) {
+    name += strlen(words[i]) + 1;
+  }
+  *MOAT_PUSH(definition->transaction->arena, reversal->statements) =
+      strcmp(reversal->database, "main") == 0
+          ? sql
+          : SQL(definition, "%.*s\"%w\".%s", (int)name, sql, reversal->database, sql + name);
+}
+
+static void add_statement(const moat_definition *definition, moat_reversal *reversal,
+                          const char *sql) {
+  *MOAT_PUSH(definition->transaction->arena, reversal->statements) = sql;
+}
+
+static void recreate_table(const moat_definition *definition, moat_reversal *reversal) {
+  const moat_table *table = definition->old_table;
+  add_stored_sql(definition, reversal, table->sql);
+  MOAT_EACH (index, table->indexes) {
+    add_stored_sql(definition, reversal, index->sql);
+  }
+  MOAT_EACH (trigger, table->triggers) {
+    add_stored_sql(definition, reversal, trigger->sql);
+  }
+  /* A new index has first rows of its own, in place of which the old ones go. */
+  MOAT_EACH (other, definition->old_catalog->tables) {
+    if ((*other)->owner && (*other)->database == table->database &&
+        moat_name_equal((*other)->owner, table->name)) {
+      add_statement(definition, reversal,
+                    SQL(definition, "DELETE FROM %s",
+                        moat_transaction_name(definition->transaction, *other)));
+    }
+  }
+}
+
+static void drop_new_table(const moat_definition *definition, moat_reversal *reversal,
+                           const moat_catalog *catalog, const moat_table *table) {
+  const moat_table *rows =
+      table->kind == MOAT_TABLE_VIRTUAL ? moat_rows_of_index(catalog, table) : table;
+  bool view = table->kind == MOAT_TABLE_VIEW;
+  if (!rows) {
+    moat_changeset_abandon(definition->changeset,
+                           "the storage of the new virtual table is not known");
+  } else if (!view) {
+    reversal->probe =
+        SQL(definition, "SELECT 1 FROM %s", moat_transaction_name(definition->transaction, rows));
+  }
+  add_statement(definition, reversal,
+                SQL(definition, "DROP %s %s", view ? "VIEW" : "TABLE",
+                    moat_transaction_name(definition->transaction, table)));
+}
+
+/* Every row has the same value in it now, and one that comes to differ must not be lost. */
+static bool drop_new_column(const moat_definition *definition, moat_reversal *reversal,
+                            const moat_table *table) {
+  const moat_transaction *transaction = definition->transaction;
+  const moat_column *column = &table->columns.items[table->columns.count - 1];
+  const char *name = moat_transaction_name(transaction, table);
+  add_statement(definition, reversal,
+                SQL(definition, "ALTER TABLE %s DROP COLUMN \"%w\"", name, column->name));
+  if (column->generated) {
+    return true;
+  }
+  sqlite3_stmt *first = moat_sqlite_prepare(transaction->db, transaction->context,
+                                            "SELECT quote(\"%w\") FROM %s", column->name, name);
+  bool has_rows = first && sqlite3_step(first) == SQLITE_ROW;
+  reversal->probe =
+      SQL(definition, "SELECT 1 FROM %s WHERE quote(\"%w\") IS NOT %Q", name, column->name,
+          has_rows ? (const char *)sqlite3_column_text(first, 0) : "NULL");
+  return first && (sqlite3_finalize(first) == SQLITE_OK ||
+                   moat_sqlite_fail(transaction->db, transaction->context));
+}
+
+static void rename_columns_back(const moat_definition *definition, moat_reversal *reversal,
+                                const moat_table *table) {
+  const moat_table *old = definition->old_table;
+  for (size_t i = 0; i < MIN(table->columns.count, old->columns.count); i++) {
+    if (strcmp(table->columns.items[i].name, old->columns.items[i].name) != 0) {
+      add_statement(definition, reversal,
+                    SQL(definition, "ALTER TABLE %s RENAME COLUMN \"%w\" TO \"%w\"",
+                        moat_transaction_name(definition->transaction, table),
+                        table->columns.items[i].name, old->columns.items[i].name));
+    }
+  }
+}
+
+static void rename_table_back(const moat_definition *definition, moat_reversal *reversal,
+                              const moat_table *table) {
+  const moat_table *old = definition->old_table;
+  moat_arena *arena = definition->transaction->arena;
+  reversal->detail = old->name;
+  reversal->keeps_references = definition->step != MOAT_REBUILD_NONE;
+  moat_tally_rename(definition->tally, old->database, old->name, table->name);
+  /* Afterwards, references to either name cannot be told apart. */
+  if (definition->step == MOAT_REBUILD_FILL
+          ? moat_count_dependents(arena, definition->old_catalog, old) > 0
+          : definition->step == MOAT_REBUILD_NONE &&
+                moat_count_dependents(arena, definition->old_catalog, table) > 0) {
+    moat_changeset_abandon(definition->changeset,
+                           "the rename joins the references to two names into one");
+  }
+  add_statement(definition, reversal,
+                SQL(definition, "ALTER TABLE %s RENAME TO \"%w\"",
+                    moat_transaction_name(definition->transaction, table), old->name));
+}
+
+static bool describe_reversal(const moat_definition *definition, const moat_catalog *catalog,
+                              const moat_table *table, moat_reversal *reversal) {
+  bool index = is_about_index(reversal->verb);
+  switch (reversal->verb) {
+  case MOAT_SQLITE_CREATE_INDEX:
+  case MOAT_SQLITE_CREATE_TRIGGER:
+    add_statement(definition, reversal,
+                  SQL(definition, "DROP %s \"%w\".\"%w\"", index ? "INDEX" : "TRIGGER",
+                      table->database, reversal->detail));
+    break;
+  case MOAT_SQLITE_DROP_INDEX:
+  case MOAT_SQLITE_DROP_TRIGGER:
+    add_stored_sql(definition, reversal, index_or_trigger_sql(table, index, reversal->detail));
+    break;
+  case MOAT_SQLITE_DROP_TABLE:
+  case MOAT_SQLITE_DROP_VIEW:
+    recreate_table(definition, reversal);
+    break;
+  case MOAT_SQLITE_RENAME_TABLE:
+    rename_table_back(definition, reversal, table);
+    break;
+  case MOAT_SQLITE_RENAME_COLUMN:
+    rename_columns_back(definition, reversal, table);
+    break;
+  case MOAT_SQLITE_ADD_COLUMN:
+    return drop_new_column(definition, reversal, table);
+  default:
+    drop_new_table(definition, reversal, catalog, table);
+  }
+  return true;
+}
+
+/* A table that another program made may need a collation or a function that only it has. */
+static bool rehearse(const moat_definition *definition, const moat_reversal *reversal) {
+  const moat_transaction *transaction = definition->transaction;
+  moat_context *context = transaction->context;
+  if (!moat_sqlite_exec(transaction->db, context, "SAVEPOINT rehearsal")) {
+    return false;
+  }
+  if (!moat_reversal_run(transaction, reversal) &&
+      (sqlite3_errcode(transaction->db) & 0xFF) == SQLITE_ERROR) {
+    moat_error_clear(&context->error);
+    moat_changeset_abandon(definition->changeset,
+                           "this SQLite could not create what is dropped again");
+  }
+  return context->error.kind == MOAT_ERROR_NONE &&
+         moat_sqlite_exec(transaction->db, context, "ROLLBACK TO rehearsal; RELEASE rehearsal");
+}
+
+static bool record_reversal(const moat_definition *definition, const moat_catalog *catalog,
+                            const moat_table *table) {
+  const moat_sqlite_outline *outline = moat_sqlite_outline_of(definition->facts);
+  moat_reversal reversal = {outline->verb, table->database, table->name,
+                            is_about_part_of_table(outline->verb) ? outline->name : "",
+                            .probe = ""};
+  if (!describe_reversal(definition, catalog, table, &reversal)) {
+    return false;
+  }
+  if (moat_changeset_problem(definition->changeset)) {
+    return true;
+  }
+  reversal.guard = moat_reversal_guard(definition->transaction->arena, catalog, &reversal);
+  g_autoptr(GString) part = g_string_new(NULL);
+  pack_reversal(part, &reversal);
+  bool needs_rehearsal = outline->verb == MOAT_SQLITE_DROP_TABLE && table->kind == MOAT_TABLE_PLAIN;
+  return (!needs_rehearsal || rehearse(definition, &reversal)) &&
+         moat_changeset_add_part(definition->changeset, part);
+}
+
+/* The table as the statement left it, or as it was before a drop. NULL if nothing happened. */
+static const moat_table *outcome(const moat_definition *definition, const moat_catalog *catalog) {
+  const moat_sqlite_outline *outline = moat_sqlite_outline_of(definition->facts);
+  const moat_table *old = definition->old_table;
+  if (outline->verb < MOAT_SQLITE_DROP_TABLE) {
+    return subject(catalog, outline, definition->old_catalog);
+  }
+  if (!old || outline->verb <= MOAT_SQLITE_DROP_TRIGGER) {
+    return old;
+  }
+  return moat_catalog_table(catalog, old->database,
+                            outline->verb == MOAT_SQLITE_RENAME_TABLE ? outline->detail
+                                                                      : old->name);
+}
+
+bool moat_definition_after(moat_definition *definition) {
+  moat_recorder *recorder = definition->recorder;
+  if (!moat_recorder_settle(recorder, definition->facts) || !moat_recorder_end_run(recorder)) {
+    return false;
+  }
+  const moat_catalog *catalog = moat_transaction_catalog(definition->transaction);
+  const moat_table *table = catalog ? outcome(definition, catalog) : NULL;
+  if (!table) {
+    return catalog;
+  }
+  moat_tally_table(definition->tally, table->database, table->name);
+  return record_reversal(definition, catalog, table) &&
+         (moat_sqlite_outline_of(definition->facts)->verb != MOAT_SQLITE_CREATE_TABLE_AS ||
+          (moat_recorder_listen(recorder, catalog, NULL) &&
+           moat_recorder_scan(recorder, table, SQLITE_INSERT) &&
+           moat_recorder_settle(recorder, NULL)));
+}
