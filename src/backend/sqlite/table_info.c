@@ -161,7 +161,7 @@ static void find_rowid(const reader *r) {
   }
   /* A key of one column that needs no index of its own is the rowid. */
   if (table->kind == MOAT_TABLE_PLAIN && table->key.count == 1 && !r->key_has_index &&
-      has_rowid(r, table->rowid)) {
+      (table->rowid || !mentions(table->sql, "%WITHOUT%"))) {
     moat_catalog_column(r->catalog, table, table->key.items[0])->automatic = true;
   }
 }
