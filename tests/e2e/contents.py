@@ -38,7 +38,7 @@ def contents(path):
                 found[f"({name} terms)"] = terms_of(connection, name)
             if name == "sqlite_sequence":
                 found[name] = sorted(connection.execute("SELECT * FROM sqlite_sequence"))
-            elif kind in ("table", "virtual") and not name.startswith("sqlite_"):
+            elif kind in ("table", "virtual") and "content=" not in schema.get(name, "content="):
                 found[name] = rows_of(connection, name, without_rowid)
         return {name: value for name, value in found.items() if value}
 

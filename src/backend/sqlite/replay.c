@@ -150,7 +150,7 @@ static bool restore_row(void *state, const moat_row_change *change) {
   }
   return status == SQLITE_OK ||
          ((status & 0xFF) == SQLITE_CONSTRAINT &&
-          refuse(r, t, "cannot come back, because it breaks a constraint of the table"));
+          refuse(r, t, "cannot be restored: it is missing, or would break a constraint"));
 }
 
 static bool check_parents(void *state, const moat_row_change *change) {

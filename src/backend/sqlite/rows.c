@@ -242,7 +242,8 @@ int moat_rows_restore(moat_rows *rows, moat_packed key, moat_packed old_key, moa
   if (status != SQLITE_OK && (status & 0xFF) != SQLITE_CONSTRAINT) {
     fail(rows);
   }
-  return status;
+  return status == SQLITE_OK && sqlite3_changes(rows->transaction->db) != 1 ? SQLITE_CONSTRAINT
+                                                                            : status;
 }
 
 static bool has_sequence(const moat_rows *rows) {
