@@ -13,10 +13,13 @@ typedef struct {
 
 /* Whether it is the owner's, and so is listed and gets tools. */
 bool moat_describe_is_listed(const moat_table *table);
+bool moat_describe_is_view(const moat_table *table);
 /* "table", "view", … */
 const char *moat_describe_kind(const moat_table *table);
 /* Its name, after its database where that is needed, with no quotes. */
 const char *moat_describe_label(const moat_schema *schema, const moat_table *table);
+/* Its rowid as a column, whose name is NULL if it has none. */
+moat_column moat_describe_rowid(const moat_table *table);
 /* The table that `key` refers to, or NULL if it is not there. */
 const moat_table *moat_describe_parent(const moat_schema *schema, const moat_table *child,
                                        const moat_foreign_key *key);

@@ -8,6 +8,17 @@ bool moat_describe_is_listed(const moat_table *table) {
   return table->kind < MOAT_TABLE_SHADOW;
 }
 
+bool moat_describe_is_view(const moat_table *table) {
+  return table->kind == MOAT_TABLE_VIEW || table->kind == MOAT_TABLE_MATERIALIZED_VIEW;
+}
+
+moat_column moat_describe_rowid(const moat_table *table) {
+  return (moat_column){.name = table->rowid,
+                       .declared_type = "INTEGER",
+                       .type = MOAT_TYPE_INTEGER,
+                       .automatic = true};
+}
+
 const char *moat_describe_kind(const moat_table *table) {
   static const char *const names[] = {
       [MOAT_TABLE_PLAIN] = "table",

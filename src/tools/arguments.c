@@ -19,31 +19,24 @@ typedef enum {
   RECORDS,
 } argument_kind;
 
-/* Clients drop a tool list over an untyped schema or a list of types, so unions are spelt out. */
-#define TYPE(name) "{\"type\":\"" name "\"}"
-#define SCALARS TYPE("string") "," TYPE("number") "," TYPE("boolean") "," TYPE("null")
-#define ANY_VALUE "{\"anyOf\":[" SCALARS "," TYPE("object") "]}"
-#define LIST_OF(items) "{\"type\":\"array\",\"items\":" items "}"
-#define TEXT_OR_NUMBER "{\"anyOf\":[" TYPE("string") "," TYPE("number") "]}"
-
-const char moat_any_value_schema[] = ANY_VALUE;
+enum { ANY_VALUE = MOAT_JSON_SCALAR | MOAT_JSON_OBJECT | MOAT_JSON_NULL };
 
 static const struct {
   const char *expected;
-  const char *schema;
+  unsigned types; /* of the argument, or of its items if it is a list */
+  bool list;
 } kinds[] = {
-    [STRING] = {"a string", TYPE("string")},
-    [BOOLEAN] = {"true or false, without quotes", TYPE("boolean")},
-    [NATURAL] = {"a whole number, 0 or more", TYPE("integer")},
-    [POSITIVE] = {"a whole number, 1 or more", TYPE("integer")},
-    [OBJECT] = {"an object of column names and values", TYPE("object")},
-    [VALUE] = {"a value", ANY_VALUE},
-    [OPERAND] = {"a value",
-                 "{\"anyOf\":[" SCALARS "," TYPE("object") "," LIST_OF(TEXT_OR_NUMBER) "]}"},
-    [VALUES] = {"a list of values", LIST_OF(ANY_VALUE)},
-    [NAMES] = {"a list of strings", LIST_OF(TYPE("string"))},
-    [TERMS] = {"a list of strings", LIST_OF(TYPE("string"))},
-    [RECORDS] = {"a list of objects"},
+    [STRING] = {"a string", MOAT_JSON_STRING},
+    [BOOLEAN] = {"true or false, without quotes", MOAT_JSON_BOOLEAN},
+    [NATURAL] = {"a whole number, 0 or more", MOAT_JSON_INTEGER},
+    [POSITIVE] = {"a whole number, 1 or more", MOAT_JSON_INTEGER},
+    [OBJECT] = {"an object of column names and values", MOAT_JSON_OBJECT},
+    [VALUE] = {"a value", MOAT_JSON_SCALAR | MOAT_JSON_OBJECT},
+    [OPERAND] = {"a value", ANY_VALUE | MOAT_JSON_ARRAY},
+    [VALUES] = {"a list of values", ANY_VALUE, true},
+    [NAMES] = {"a list of strings", MOAT_JSON_STRING, true},
+    [TERMS] = {"a list of strings", MOAT_JSON_STRING, true},
+    [RECORDS] = {"a list of objects", MOAT_JSON_OBJECT, true},
 };
 
 typedef struct {
@@ -216,13 +209,43 @@ bool moat_arguments_flag(const moat_arguments *arguments, moat_argument argument
   return cJSON_IsTrue(arguments->given[argument]);
 }
 
+const char *moat_arguments_type_name(unsigned types) {
+  static const char *const names[] = {"string", "integer", "number", "boolean",
+                                      "object", "array",   "null"};
+  return names[g_bit_nth_lsf(types, -1)];
+}
+
+static void put_typed(GString *out, unsigned types) {
+  moat_arguments_put_types(g_string_append_c(out, '{'), types);
+  g_string_append_c(out, '}');
+}
+
+/* Some clients drop the tool list over a list of types, or an array whose items have none. */
+void moat_arguments_put_types(GString *out, unsigned types) {
+  if (types & (types - 1)) {
+    moat_json_add_raw(out, "anyOf", "[");
+    for (unsigned rest = types; rest; rest &= rest - 1) {
+      moat_json_put_comma(out);
+      put_typed(out, rest & -rest);
+    }
+    g_string_append_c(out, ']');
+    return;
+  }
+  moat_json_add_string(out, "type", moat_arguments_type_name(types));
+  if (types == MOAT_JSON_ARRAY) {
+    moat_json_put_key(out, "items");
+    put_typed(out, MOAT_JSON_STRING | MOAT_JSON_NUMBER);
+  }
+}
+
 static void put_declared(GString *out, const declaration *declared) {
+  g_string_append(out, kinds[declared->kind].list ? "{\"type\":\"array\",\"items\":" : "{");
   if (declared->kind == RECORDS) {
-    g_string_append(out, "{\"type\":\"array\",\"items\":");
     moat_arguments_put_schema(out, declared->members, NULL, NULL);
+  } else if (kinds[declared->kind].list) {
+    put_typed(out, kinds[declared->kind].types);
   } else {
-    const char *schema = kinds[declared->kind].schema;
-    g_string_append_len(out, schema, (gssize)strlen(schema) - 1); /* left open */
+    moat_arguments_put_types(out, kinds[declared->kind].types);
   }
   if (declared->help) {
     moat_json_add_string(out, "description", declared->help);

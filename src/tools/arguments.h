@@ -61,7 +61,21 @@ typedef bool moat_schema_hook(GString *out, moat_argument argument, const void *
 /* The JSON Schema of an object with these members. `hook` may be NULL. */
 void moat_arguments_put_schema(GString *out, moat_signature signature, moat_schema_hook *hook,
                                const void *data);
-/* The schema of any SQL value. */
-extern const char moat_any_value_schema[];
+
+enum {
+  MOAT_JSON_STRING = 1 << 0,
+  MOAT_JSON_INTEGER = 1 << 1,
+  MOAT_JSON_NUMBER = 1 << 2,
+  MOAT_JSON_BOOLEAN = 1 << 3,
+  MOAT_JSON_OBJECT = 1 << 4,
+  MOAT_JSON_ARRAY = 1 << 5, /* of strings and numbers */
+  MOAT_JSON_NULL = 1 << 6,
+  MOAT_JSON_SCALAR = MOAT_JSON_STRING | MOAT_JSON_NUMBER | MOAT_JSON_BOOLEAN,
+};
+
+/* Adds to the open schema what makes it take that set of types. */
+void moat_arguments_put_types(GString *out, unsigned types);
+/* The name of the first type of the set. */
+const char *moat_arguments_type_name(unsigned types);
 
 #endif

@@ -1,6 +1,9 @@
 /* The tools that list and describe databases and tables. */
 #include "base/json_writer.h"
+#include "base/text.h"
 #include "tools/listing.h"
+
+enum { DDL_FRAME_BYTES = 60 };
 
 static bool list_databases(moat_call *call, const moat_arguments *arguments) {
   static const char *const names[] = {"name", "default", "system"};
@@ -174,6 +177,27 @@ static bool describe_table(moat_call *call, const moat_arguments *arguments) {
   return table != NULL;
 }
 
+/* `offset` counts bytes of the text. */
+static bool show_create_table(moat_call *call, const moat_arguments *arguments) {
+  moat_schema schema;
+  const moat_table *table = moat_tool_named_table(call, arguments, &schema);
+  if (!table) {
+    return false;
+  }
+  GString *ddl = moat_arena_string(schema.arena);
+  moat_describe_put_ddl(ddl, &schema, table);
+  size_t start =
+      moat_text_fit(ddl->str, ddl->len, moat_arguments_number(arguments, MOAT_ARG_OFFSET));
+  moat_listing listing;
+  moat_listing_start(&listing, call, start);
+  moat_json_put_key(call->text, "sql");
+  listing.seen = start + moat_json_put_text_within(call->text, ddl->str + start, ddl->len - start,
+                                                   listing.max_bytes - DDL_FRAME_BYTES);
+  listing.more = listing.seen < ddl->len;
+  moat_listing_finish(&listing);
+  return true;
+}
+
 const moat_tool moat_schema_tools[] = {
     {"list_databases",
      "List the databases (on PostgreSQL, schemas) that other tools take as database.",
@@ -193,5 +217,11 @@ const moat_tool moat_schema_tools[] = {
      0,
      {MOAT_ARG(TABLE), MOAT_ARG(DATABASE) | MOAT_ARG(OFFSET)},
      describe_table},
+    {"show_create_table",
+     "Show the CREATE statements of a table or view, with its indexes and triggers.",
+     MOAT_CLASS_READ,
+     0,
+     {MOAT_ARG(TABLE), MOAT_ARG(DATABASE) | MOAT_ARG(OFFSET)},
+     show_create_table},
     {0},
 };

@@ -18,6 +18,12 @@ size_t moat_tool_max_bytes(const moat_call *call) {
   return (size_t)moat_gate_options(call->gate)->max_bytes;
 }
 
+void moat_tool_suggest(moat_error *error, const char *name) {
+  if (name) {
+    moat_error_add(error, "Did you mean \"%s\"?", moat_text_shown(error->arena, name));
+  }
+}
+
 const moat_database *moat_tool_find_database(const moat_schema *schema, const char *name,
                                              moat_error *error) {
   const moat_database *found = moat_catalog_database(schema->catalog, name);
@@ -27,9 +33,7 @@ const moat_database *moat_tool_find_database(const moat_schema *schema, const ch
       moat_nearest_offer(&nearest, database->name);
     }
     moat_fail(error, "there is no database \"%s\".", moat_text_shown(schema->arena, name));
-    if (nearest.best) {
-      moat_error_add(error, "Did you mean \"%s\"?", moat_text_shown(schema->arena, nearest.best));
-    }
+    moat_tool_suggest(error, nearest.best);
     moat_error_add(error, "list_databases shows them all.");
   }
   return found;
@@ -66,10 +70,7 @@ const moat_table *moat_tool_find_table(const moat_schema *schema, const char *da
   if (!table) {
     const moat_table *nearest = moat_catalog_nearest_table(schema->catalog, name);
     moat_fail(error, "there is no table \"%s\".", shown);
-    if (nearest) {
-      moat_error_add(error, "Did you mean \"%s\"?",
-                     moat_text_shown(schema->arena, moat_describe_label(schema, nearest)));
-    }
+    moat_tool_suggest(error, nearest ? moat_describe_label(schema, nearest) : NULL);
     moat_error_add(error, "list_tables shows them all.");
   }
   return table;

@@ -28,13 +28,24 @@ typedef struct {
 } moat_tool;
 
 extern const moat_tool moat_sql_tools[];
+extern const moat_tool moat_row_tools[];
 extern const moat_tool moat_schema_tools[];
+extern const moat_tool moat_search_tools[];
+extern const moat_tool moat_stats_tools[];
+extern const moat_tool moat_status_tools[];
+
+/* The tool of that name among those, or NULL. */
+const moat_tool *moat_tool_built_in(const char *name);
 
 /* The schema as the caller may see it now. False if the database cannot be read. */
 bool moat_tool_schema(moat_call *call, moat_schema *schema);
 /* The worst class that the caller may run. */
 moat_class moat_tool_ceiling(const moat_call *call);
 size_t moat_tool_max_bytes(const moat_call *call);
+/* A sentence or two on what the mode allows. */
+void moat_tool_put_permissions(GString *out, const moat_call *call);
+/* Adds "Did you mean …?" to the error that is set, unless `name` is NULL. */
+void moat_tool_suggest(moat_error *error, const char *name);
 
 /* These fail with the nearest real name. `database` may be NULL. */
 const moat_database *moat_tool_find_database(const moat_schema *schema, const char *name,

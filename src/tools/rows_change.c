@@ -1,0 +1,201 @@
+/* The tools that create, update and delete one row. */
+#include "base/text.h"
+#include "tools/rows.h"
+
+typedef struct {
+  const moat_column *column;
+  const cJSON *node;
+} field;
+typedef MOAT_VEC(field) field_list;
+
+static const char *shown(const moat_builder *builder, const char *name) {
+  return moat_text_shown(builder->schema.arena, name);
+}
+
+static bool read_fields(moat_builder *builder, const cJSON *object, field_list *fields) {
+  GHashTable *seen = moat_arena_table(builder->schema.arena, NULL, NULL);
+  const cJSON *member = NULL;
+  cJSON_ArrayForEach (member, object) {
+    const moat_column *column = moat_builder_column(builder, member->string);
+    if (!column) {
+      return false;
+    }
+    if (!g_hash_table_add(seen, (moat_column *)column)) {
+      return moat_fail(builder->error, "the column \"%s\" is given twice.",
+                       shown(builder, column->name));
+    }
+    *MOAT_PUSH(builder->schema.arena, *fields) = (field){column, member};
+  }
+  return true;
+}
+
+static bool put_assigned(moat_builder *builder, const char *before, const field *assigned) {
+  moat_value value;
+  if (assigned->column->generated) {
+    return moat_fail(builder->error, "the column \"%s\" is generated. Leave it out.",
+                     shown(builder, assigned->column->name));
+  }
+  if (!moat_builder_read_value(builder, assigned->column, assigned->node, &value)) {
+    return false;
+  }
+  moat_builder_put_value(builder, before, assigned->column, &value);
+  return true;
+}
+
+static bool check_changeable(const moat_builder *builder) {
+  const moat_table *table = builder->table;
+  return !moat_describe_is_view(table) ||
+         moat_fail(builder->error, "\"%s\" is a view. Change the table behind it.",
+                   shown(builder, table->name));
+}
+
+static bool fail_key(const moat_builder *builder, const char *problem) {
+  const moat_table *table = builder->table;
+  GString *names = moat_arena_string(builder->schema.arena);
+  MOAT_EACH (name, table->key) {
+    g_string_append_printf(names, "%s\"%s\": …", names->len ? ", " : "", shown(builder, *name));
+  }
+  if (table->key.count > 1) {
+    return moat_fail(builder->error, "%s. Name the row with key = {%s}.", problem, names->str);
+  }
+  return moat_fail(builder->error, "%s. Name the row with row_id, the value of \"%s\".", problem,
+                   shown(builder, table->key.count ? table->key.items[0] : table->rowid));
+}
+
+/* A key is the whole primary key, or the rowid. */
+static bool is_key(const moat_builder *builder, const field_list *fields) {
+  const moat_table *table = builder->table;
+  size_t matched = 0;
+  MOAT_EACH (given, *fields) {
+    if (given->column == &builder->rowid) {
+      return fields->count == 1;
+    }
+    MOAT_EACH (name, table->key) {
+      matched += moat_catalog_same_name(builder->schema.catalog, *name, given->column->name);
+    }
+  }
+  return matched > 0 && matched == fields->count && matched == table->key.count;
+}
+
+static bool read_key(moat_builder *builder, const moat_arguments *arguments, field_list *key) {
+  const moat_table *table = builder->table;
+  const cJSON *row_id = arguments->given[MOAT_ARG_ROW_ID];
+  const cJSON *object = arguments->given[MOAT_ARG_KEY];
+  if (table->key.count == 0 && !table->rowid) {
+    return moat_fail(builder->error, "\"%s\" has no key by which to name one row.",
+                     shown(builder, table->name));
+  }
+  if (!row_id == !object) {
+    return fail_key(builder, row_id ? "both row_id and key are given" : "no row is named");
+  }
+  if (object) {
+    return read_fields(builder, object, key) &&
+           (is_key(builder, key) || fail_key(builder, "those columns are not the table's key"));
+  }
+  if (table->key.count > 1) {
+    return fail_key(builder, "the table's key has several columns");
+  }
+  const moat_column *column =
+      moat_builder_column(builder, table->key.count ? table->key.items[0] : table->rowid);
+  *MOAT_PUSH(builder->schema.arena, *key) = (field){column, row_id};
+  return column != NULL;
+}
+
+static bool put_key_conditions(moat_builder *builder, const field_list *key) {
+  builder->conditions = 0;
+  MOAT_EACH (part, *key) {
+    if (!moat_builder_add_condition(builder, part->column, "=", part->node)) {
+      return false;
+    }
+  }
+  return true;
+}
+
+/* Appends the WHERE clause, and sets what to say if it matches nothing. */
+static bool put_key(moat_builder *builder, const moat_arguments *arguments, moat_request *request) {
+  field_list key = {0};
+  if (!read_key(builder, arguments, &key) || !put_key_conditions(builder, &key)) {
+    return false;
+  }
+  bool has_null = false;
+  MOAT_EACH (part, key) {
+    has_null |= cJSON_IsNull(part->node);
+  }
+  request->if_no_row = moat_arena_printf(
+      builder->schema.arena, "no row of \"%s\" has that key%s.",
+      shown(builder, builder->table->name),
+      has_null && builder->rowid.name ? ", or several have: then give the rowid as the key" : "");
+  if (has_null) { /* SQLite lets rows share a key that holds a NULL */
+    moat_builder_put_table(builder, " AND (SELECT count(*) FROM ");
+    put_key_conditions(builder, &key);
+    g_string_append(builder->sql, ") = 1");
+  }
+  return true;
+}
+
+static void put_returning(moat_builder *builder) {
+  /* A virtual table does not tell SQLite what it stored. */
+  if (moat_gate_engine(builder->call->gate)->has_returning &&
+      builder->table->kind != MOAT_TABLE_VIRTUAL) {
+    moat_builder_put_outputs(builder, " RETURNING ");
+  }
+}
+
+static moat_request change_request(const moat_arguments *arguments) {
+  return (moat_request){.dry_run = moat_arguments_flag(arguments, MOAT_ARG_DRY_RUN)};
+}
+
+bool moat_rows_create(moat_builder *builder, const moat_arguments *arguments) {
+  const cJSON *data = arguments->given[MOAT_ARG_DATA];
+  field_list fields = {0};
+  if (!check_changeable(builder) ||
+      !read_fields(builder, data ? data : arguments->given[MOAT_ARG_VALUES], &fields)) {
+    return false;
+  }
+  if (fields.count == 0 && builder->schema.dialect->engine == MOAT_ENGINE_CLICKHOUSE) {
+    return moat_fail(builder->error, "give a value for one column at least.");
+  }
+  moat_builder_put_table(builder, "INSERT INTO ");
+  MOAT_EACH (given, fields) {
+    moat_builder_put_name(builder, given == fields.items ? " (" : ", ", given->column->name);
+  }
+  MOAT_EACH (given, fields) {
+    if (!put_assigned(builder, given == fields.items ? ") VALUES (" : ", ", given)) {
+      return false;
+    }
+  }
+  g_string_append(builder->sql, fields.count > 0 ? ")" : " DEFAULT VALUES");
+  put_returning(builder);
+  return moat_builder_run(builder, change_request(arguments));
+}
+
+bool moat_rows_update(moat_builder *builder, const moat_arguments *arguments) {
+  moat_request request = change_request(arguments);
+  field_list fields = {0};
+  if (!check_changeable(builder) ||
+      !read_fields(builder, arguments->given[MOAT_ARG_DATA], &fields)) {
+    return false;
+  }
+  if (fields.count == 0) {
+    return moat_fail(builder->error, "\"data\" is empty. Give the columns to change.");
+  }
+  moat_builder_put_table(builder, "UPDATE ");
+  MOAT_EACH (given, fields) {
+    moat_builder_put_name(builder, given == fields.items ? " SET " : ", ", given->column->name);
+    if (!put_assigned(builder, " = ", given)) {
+      return false;
+    }
+  }
+  if (!put_key(builder, arguments, &request)) {
+    return false;
+  }
+  put_returning(builder);
+  return moat_builder_run(builder, request);
+}
+
+bool moat_rows_delete(moat_builder *builder, const moat_arguments *arguments) {
+  moat_request request = change_request(arguments);
+  moat_builder_put_table(builder, "DELETE FROM ");
+  return check_changeable(builder) && put_key(builder, arguments, &request) &&
+         moat_builder_run(builder, request);
+}
