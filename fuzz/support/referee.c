@@ -74,6 +74,12 @@ static bool is_syntax_error(const char *error) {
          g_str_has_prefix(error, "unrecognized token") || strcmp(error, "incomplete input") == 0;
 }
 
+/* SQLite looks up the table of a CREATE or an ALTER before it parses the rest. */
+static bool got_to_the_end(const char *error) {
+  return !g_regex_match_simple(
+      "^$|syntax error|^unrecognized|^incomplete|^no such table|already exists", error, 0, 0);
+}
+
 /* We take what any version does. Each pattern is over SQLite's error, then the statement. */
 static bool other_version_takes(const char *error, const char *sql) {
   static const char older[] = "^unrecognized token: \"[^\"]*_|^near \"_|^near \"order\".*\\(.*order"
@@ -151,7 +157,10 @@ const char *moat_referee_objection(const moat_referee *referee, moat_arena *aren
   attempt whole = prepare(referee->db, arena, text, -1);
   if (g_strcmp0(facts.rule, MOAT_RULE_SYNTAX) == 0) {
     bool on_purpose = g_str_has_suffix(facts.refusal, ":name");
-    return whole.prepared && !on_purpose ? facts.refusal : NULL;
+    bool parsed =
+        whole.prepared || (referee->single_errors && !whole.empty &&
+                           !strstr(whole.error, "syntax error") && !is_syntax_error(whole.error));
+    return parsed && !on_purpose ? facts.refusal : NULL;
   }
   if (!whole.prepared) {
     return whole.empty || (is_syntax_error(whole.error) && !other_version_takes(whole.error, text))

@@ -11,6 +11,9 @@ typedef struct {
   const moat_catalog *catalog;
   /* Also object if a query is said to read a column that SQLite does not report. */
   bool exact;
+  /* Also object if the parser rejects what SQLite fails on for some other reason. SQLite stops at
+   * its first error, so this holds only of statements that have no more than one. */
+  bool single_errors;
 } moat_referee;
 
 /* Takes over `db`, which ends with the arena. */
