@@ -157,9 +157,7 @@ const char *moat_referee_objection(const moat_referee *referee, moat_arena *aren
   attempt whole = prepare(referee->db, arena, text, -1);
   if (g_strcmp0(facts.rule, MOAT_RULE_SYNTAX) == 0) {
     bool on_purpose = g_str_has_suffix(facts.refusal, ":name");
-    bool parsed =
-        whole.prepared || (referee->single_errors && !whole.empty &&
-                           !strstr(whole.error, "syntax error") && !is_syntax_error(whole.error));
+    bool parsed = whole.prepared || (referee->single_errors && got_to_the_end(whole.error));
     return parsed && !on_purpose ? facts.refusal : NULL;
   }
   if (!whole.prepared) {
