@@ -101,8 +101,7 @@ static void report_progress(moat_pending *request, int64_t now) {
   moat_rpc_open_request(out, NULL, "notifications/progress");
   moat_json_add_raw(out, "progressToken", request->progress_token);
   moat_json_add_integer(out, "progress", ++request->progress);
-  g_string_append_printf(out, ",\"message\":\"Still running after %d s\"",
-                         (int)((now - request->received + G_USEC_PER_SEC - 1) / G_USEC_PER_SEC));
+  moat_json_add_string(out, "message", "Still running");
   moat_pending_send(request, MOAT_SEND_NOTICE);
   request->due = now + G_USEC_PER_SEC;
 }

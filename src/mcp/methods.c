@@ -5,7 +5,8 @@
 
 #include <string.h>
 
-#define CAPABILITIES "{\"tools\":{\"listChanged\":true},\"resources\":{\"listChanged\":true},\"prompts\":{}}"
+#define CAPABILITIES \
+  "{\"tools\":{\"listChanged\":true},\"resources\":{\"listChanged\":true},\"prompts\":{}}"
 
 static const char *const legacy_revisions[] = {"2025-11-25", "2025-06-18", "2025-03-26",
                                                "2024-11-05"};

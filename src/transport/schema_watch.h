@@ -8,6 +8,8 @@ typedef struct moat_schema_watch moat_schema_watch;
 
 moat_schema_watch *moat_schema_watch_new(const moat_front *front);
 void moat_schema_watch_free(moat_schema_watch *watch);
+/* Has it look soon, since a call has committed a change. */
+void moat_schema_watch_suspect(moat_schema_watch *watch);
 /* Before each turn of the loop. */
 void moat_schema_watch_settle(moat_schema_watch *watch);
 

@@ -7,14 +7,16 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-enum { LAST_WRITES_MICROSECONDS = 1000 * 1000 };
+enum { LAST_WRITES_MICROSECONDS = 300 * 1000 };
 
 typedef struct {
   moat_mcp_host host; /* first */
   moat_front front;
   moat_audit *audit;
+  moat_schema_watch *schema_watch;
   moat_watch signals;
   moat_watch timer;
+  bool signalled;
   int64_t leave_at; /* after a signal: when to give up on a client that does not read */
 } server;
 
@@ -31,8 +33,7 @@ static void on_signalled(void *owner, int events) {
   (void)events;
   server *self = owner;
   self->signals.events = 0;
-  self->leave_at = self->signals.due = g_get_monotonic_time() + LAST_WRITES_MICROSECONDS;
-  self->signals.ready = NULL;
+  self->signalled = true;
   moat_supervisor_wind_down(self->front.supervisor);
 }
 
@@ -65,7 +66,11 @@ static void submit(moat_mcp_host *host, moat_task *task) {
 
 static void log_call(moat_mcp_host *host, const moat_job *job, const moat_answer *answer,
                      int64_t microseconds) {
-  moat_audit_call(((server *)host)->audit, job, answer, microseconds);
+  server *self = (server *)host;
+  moat_audit_call(self->audit, job, answer, microseconds);
+  if (answer->record.committed) {
+    moat_schema_watch_suspect(self->schema_watch);
+  }
 }
 
 typedef struct {
@@ -105,11 +110,21 @@ static bool await(server *self, moat_job job, GString *text, moat_error *error) 
   }
 }
 
+static bool is_over(server *self, const moat_transport *transport, int64_t now) {
+  if (!transport->input_ended || moat_supervisor_load(self->front.supervisor) > 0) {
+    return false;
+  }
+  if (self->signalled) {
+    self->leave_at = moat_earlier(self->leave_at, now + LAST_WRITES_MICROSECONDS);
+    self->timer.due = self->leave_at;
+  }
+  return !transport->has_output || (self->signalled && now >= self->leave_at);
+}
+
 static void run(server *self, moat_transport *transport) {
   const moat_front *front = &self->front;
-  moat_schema_watch *schema_watch = moat_schema_watch_new(front);
   for (;;) {
-    if (self->leave_at && !transport->input_ended) {
+    if (self->signalled && !transport->input_ended) {
       transport->stop(transport);
     }
     if (transport->input_ended) {
@@ -118,17 +133,15 @@ static void run(server *self, moat_transport *transport) {
     int64_t eager_until = moat_supervisor_settle(front->supervisor);
     int64_t now = g_get_monotonic_time();
     self->timer.due = moat_mcp_tick(front->mcp, now);
-    moat_schema_watch_settle(schema_watch);
+    moat_schema_watch_settle(self->schema_watch);
     /* The log first, so that whoever has a reply finds its line. */
     moat_audit_flush(self->audit);
     transport->settle(transport);
-    if (transport->input_ended && moat_supervisor_load(front->supervisor) == 0 &&
-        (!transport->has_output || (self->leave_at && now >= self->leave_at))) {
+    if (is_over(self, transport, now)) {
       break;
     }
     moat_loop_turn(front->loop, eager_until);
   }
-  moat_schema_watch_free(schema_watch);
 }
 
 static moat_transport *open_transport(const moat_front *front, moat_error *error) {
@@ -153,11 +166,13 @@ static bool open_server(server *self, const moat_options *options, moat_error *e
   }
   front->supervisor = moat_supervisor_new(options, front->loop, moat_audit_changes(self->audit));
   front->mcp = moat_mcp_new(options, &self->host);
+  self->schema_watch = moat_schema_watch_new(front);
   return await(self, (moat_job){MOAT_JOB_START}, NULL, error);
 }
 
 static void close_server(server *self) {
   if (self->audit) {
+    moat_schema_watch_free(self->schema_watch);
     moat_mcp_free(self->front.mcp);
     moat_supervisor_free(self->front.supervisor);
     moat_audit_close(self->audit);

@@ -53,6 +53,7 @@ struct moat_supervisor {
   size_t recoveries;
   uint64_t last_order;
   uint32_t last_serial;
+  int64_t moved_at;  /* when a worker last ended a call unforced, or the first call came */
   int64_t closes_at; /* 0 until it winds down */
   int64_t started_at;
   bool sandboxed;

@@ -14,9 +14,9 @@ enum {
   AHEAD_BYTES = 4096,
   AHEAD_WHILE = MOAT_MILLISECOND,
   EAGER_FOR = 300,
-  /* The deadline counts from a call's arrival. One that waited for a worker gets up to this much
-   * more, so that it outlives the runaways that held it up. */
-  WAITING_BONUS = 250 * MOAT_MILLISECOND,
+  STUCK_TASKS = 1024,
+  STUCK_AFTER = 250 * MOAT_MILLISECOND,
+  MIN_LISTING_SECONDS = 10,
   WIND_DOWN = 500 * MOAT_MILLISECOND,
 };
 
@@ -67,8 +67,11 @@ size_t moat_supervisor_load(const moat_supervisor *supervisor) {
   return supervisor->load;
 }
 
+/* When runaways have stopped the queue, more is let in, since their cancellations may come next. */
 bool moat_supervisor_crowded(const moat_supervisor *supervisor) {
-  return supervisor->load >= CROWD_TASKS || supervisor->load_bytes >= CROWD_BYTES;
+  return supervisor->load >= STUCK_TASKS || supervisor->load_bytes >= CROWD_BYTES ||
+         (supervisor->load >= CROWD_TASKS &&
+          g_get_monotonic_time() < supervisor->moved_at + STUCK_AFTER);
 }
 
 /* NULL if the task's caller is not one among several. */
@@ -102,6 +105,9 @@ void moat_pool_finish(moat_supervisor *supervisor, moat_task *task, moat_answer 
     supervisor->counts.failed += error->kind == MOAT_ERROR_FAILED;
     supervisor->counts.stopped += error->kind == MOAT_ERROR_INTERRUPTED;
   }
+  if (task->serial && task->lane != MOAT_LANE_STATUS && error->kind != MOAT_ERROR_INTERRUPTED) {
+    supervisor->moved_at = g_get_monotonic_time();
+  }
   task->done(task, answer);
   moat_arena_reset(supervisor->scratch);
 }
@@ -118,8 +124,10 @@ static moat_lane lane_of(const moat_job *job) {
   return job->kind == MOAT_JOB_CALL_TOOL ? moat_tools_lane(job->name) : MOAT_LANE_STATUS;
 }
 
-static int64_t timeout(const moat_supervisor *supervisor) {
-  return (int64_t)(supervisor->options->timeout_seconds * G_USEC_PER_SEC);
+/* A short --timeout is meant for SQL, and must not keep the server from starting. */
+static int64_t timeout(const moat_supervisor *supervisor, const moat_task *task) {
+  double least = task->job.kind == MOAT_JOB_CALL_TOOL ? 0 : MIN_LISTING_SECONDS;
+  return (int64_t)(MAX(supervisor->options->timeout_seconds, least) * G_USEC_PER_SEC);
 }
 
 void moat_supervisor_submit(moat_supervisor *supervisor, moat_task *task) {
@@ -127,6 +135,7 @@ void moat_supervisor_submit(moat_supervisor *supervisor, moat_task *task) {
   task->link = (GList){.data = task};
   task->submitted = g_get_monotonic_time();
   task->size = (job->name ? strlen(job->name) : 0) + (job->arguments ? strlen(job->arguments) : 0);
+  supervisor->moved_at = supervisor->load == 0 ? task->submitted : supervisor->moved_at;
   supervisor->load++;
   supervisor->load_bytes += task->size;
   bool full = supervisor->load > MAX_TASKS || supervisor->load_bytes > MAX_TASK_BYTES;
@@ -222,8 +231,10 @@ static moat_process *choose(moat_supervisor *supervisor, const moat_task *task, 
   return found.idle ? found.idle : moat_process_start(supervisor, writer, error);
 }
 
+/* Waiting counts against the deadline only while the queue does not move. So a long line of honest
+ * calls all run, and a line of runaways ends together, just after the first. */
 static int64_t last_moment(const moat_supervisor *supervisor, const moat_task *task) {
-  return task->submitted + timeout(supervisor) + WAITING_BONUS;
+  return MAX(task->submitted, supervisor->moved_at) + timeout(supervisor, task) + STUCK_AFTER;
 }
 
 /* Sets the error if a task that has not started never will. */
@@ -247,7 +258,7 @@ static void hand_over(moat_supervisor *supervisor, moat_process *process, moat_t
                       int64_t now) {
   moat_job *job = &task->job;
   if (job->kind != MOAT_JOB_RECOVER) {
-    job->deadline = MIN(now + timeout(supervisor), last_moment(supervisor, task));
+    job->deadline = MIN(now + timeout(supervisor, task), last_moment(supervisor, task));
   }
   if (job->kind == MOAT_JOB_CALL_TOOL && task->lane == MOAT_LANE_STATUS) {
     job->front_status = moat_status_describe(supervisor, task);
@@ -258,7 +269,8 @@ static void hand_over(moat_supervisor *supervisor, moat_process *process, moat_t
 
 static void dispatch(moat_supervisor *supervisor, int64_t now) {
   bool starved = false;
-  supervisor->timer.due = 0;
+  int64_t stuck_at = supervisor->moved_at + STUCK_AFTER;
+  supervisor->timer.due = supervisor->load >= CROWD_TASKS && now < stuck_at ? stuck_at : 0;
   for (GList *link = supervisor->queue.head, *next = NULL; link; link = next) {
     next = link->next;
     moat_task *task = link->data;
