@@ -26,7 +26,11 @@ void moat_ch_run_grammar(moat_ch_reader *r) {
   moat_ch_lemonInit(&parser, r);
   for (r->at = r->first; !r->stopped; r->at++) {
     bool last = r->at == r->last;
-    moat_ch_lemon(&parser, last ? 0 : r->at->type, r->at);
+    if (!last && r->at->type <= MOAT_CH_END) {
+      moat_ch_syntax_error(r, r->at);
+    } else {
+      moat_ch_lemon(&parser, last ? 0 : r->at->type, r->at);
+    }
     r->stopped |= last;
   }
   moat_ch_lemonFinalize(&parser);

@@ -79,16 +79,17 @@ static bool put_parameters(GString *out, const moat_ch_tree *tree, const moat_st
   return true;
 }
 
-/* Some kinds of database take an unknown name for the path of a file, and a dry run should fail
- * where the real one would. */
-static bool tables_exist(const moat_ch_link *link, const moat_ch_tree *tree, moat_error *error) {
+/* The server can find a name that no rule has seen, such as the path of a file. And a dry run
+ * should fail where the real one would. */
+static bool tables_exist(const moat_ch_link *link, const moat_facts *facts, moat_error *error) {
+  const moat_ch_tree *tree = facts->tree;
   MOAT_EACH (reference, tree->references) {
     const moat_access *access = &reference->access;
     const char *database = access->database ? access->database : link->database;
-    bool may_be_absent = access->action == MOAT_ACTION_CREATE ||
-                         access->action == MOAT_ACTION_DROP || access->action == MOAT_ACTION_DELETE;
+    bool may_be_absent = facts->changes_schema && moat_action_changes(access->action) &&
+                         access->action != MOAT_ACTION_ALTER;
     if (reference->form == MOAT_CH_TABLE && access->table && !may_be_absent &&
-        !moat_ch_is_system_database(database) &&
+        access->action != MOAT_ACTION_DESCRIBE && !moat_ch_is_system_database(database) &&
         !moat_catalog_table(link->catalog, database, access->table)) {
       return moat_fail(error, "Table %s.%s does not exist", moat_text_shown(error->arena, database),
                        moat_text_shown(error->arena, access->table));
@@ -142,7 +143,7 @@ static bool prepare(moat_backend *backend, moat_context *context, const moat_sta
     query.length = facts->end - facts->start;
   }
   link->prepared = query;
-  return !query.writes || tables_exist(link, tree, &context->error);
+  return !link->catalog_is_new || tables_exist(link, facts, &context->error);
 }
 
 static bool run(moat_backend *backend, moat_context *context, moat_sink *sink) {

@@ -51,6 +51,13 @@ static bool bind_reference(binding *b, const moat_ch_reference *reference, const
   if (reference->form == MOAT_CH_PATTERN) {
     return bind_pattern(b, reference, access);
   }
+  if (access.table && moat_ch_is_system_database(b->link->database) &&
+      !moat_ch_is_system_database(access.database)) {
+    /* A view would look its own unqualified names up there. */
+    moat_facts_forbid(b->facts, MOAT_RULE_SYSTEM_TABLE,
+                      "only its own tables can be used from the database %s. Name another.",
+                      b->link->database);
+  }
   if (reference->is_model) {
     check_model(b, table);
   }

@@ -77,7 +77,7 @@ static GString *plain_text(moat_arena *arena, const moat_ch_type *type, const mo
     g_string_append_len(text, value->bytes, (gssize)value->length);
   } else if (value->type == MOAT_REAL) {
     moat_json_put_double(text, value->real);
-  } else if (value->type == MOAT_BOOLEAN && type->kind == MOAT_CH_TEXT) {
+  } else if (value->type == MOAT_BOOLEAN && type->kind <= MOAT_CH_BOOLEAN) {
     moat_json_put_boolean(text, value->integer != 0);
   } else {
     moat_json_put_integer(text, value->integer);

@@ -19,47 +19,65 @@ static void add_source(moat_catalog *catalog, moat_table *table, const char *dat
   }
 }
 
-static void add_flow(moat_ch_link *link, moat_table *from, moat_ch_flow flow) {
-  moat_ch_flow *kept = MOAT_NEW(link->catalog->arena, moat_ch_flow);
-  *kept = flow;
-  kept->next = g_hash_table_lookup(link->flows, from);
-  g_hash_table_insert(link->flows, from, kept);
+static void add_flow(moat_ch_link *link, moat_table *from, moat_source target, moat_ch_when when) {
+  moat_ch_flow *flow = MOAT_NEW(link->catalog->arena, moat_ch_flow);
+  *flow = (moat_ch_flow){target, when, g_hash_table_lookup(link->flows, from)};
+  g_hash_table_insert(link->flows, from, flow);
 }
 
-static bool trace_reference(moat_ch_link *link, moat_context *context, moat_table *table,
-                            const moat_ch_reference *reference) {
-  moat_catalog *catalog = link->catalog;
-  const moat_access *access = &reference->access;
-  const char *database = access->database ? access->database : table->database;
-  bool exists = access->table && moat_catalog_table(catalog, database, access->table);
+static void trace_name(moat_ch_link *link, moat_table *table, const moat_access *access,
+                       const char *database) {
+  add_source(link->catalog, table, database, access->table);
+  if (access->action == MOAT_ACTION_INSERT ||
+      (access->through && table->kind == MOAT_TABLE_PLAIN)) {
+    add_flow(link, table, source_of(link->catalog, access->table ? database : NULL, access->table),
+             MOAT_CH_ON_CONTENTS);
+  }
+}
+
+static bool trace_pattern(moat_ch_link *link, moat_context *context, moat_table *table,
+                          moat_ch_reference pattern) {
   moat_ch_rows matches = {0};
-  switch (reference->form) {
-  case MOAT_CH_PATTERN:
-    if (!moat_ch_match_tables(link, context, reference, table->database, &matches)) {
-      add_source(catalog, table, NULL, NULL);
-      moat_error_clear(&context->error); /* a bad pattern must not break the rest */
+  bool relative = !pattern.access.database;
+  pattern.database_is_pattern |= relative;
+  if (!moat_ch_match_tables(link, context, &pattern, "", &matches)) {
+    add_source(link->catalog, table, NULL, NULL);
+    if (strstr(context->error.message, "(CANNOT_COMPILE_REGEXP)")) {
+      moat_error_clear(&context->error); /* it must not break the rest */
     }
-    MOAT_EACH (match, matches) {
-      add_source(catalog, table, (*match)[0], (*match)[1]);
+  }
+  MOAT_EACH (match, matches) {
+    if (!relative || !moat_ch_is_system_database((*match)[0])) {
+      add_source(link->catalog, table, (*match)[0], (*match)[1]);
     }
-    return !moat_context_stopped(context);
-  case MOAT_CH_LOOKUP:
-    add_source(catalog, table, database, exists ? access->table : NULL);
-    return true;
-  case MOAT_CH_TABLE:
-    add_source(catalog, table, database, access->table);
-    if (access->action == MOAT_ACTION_INSERT ||
-        (access->through && table->kind == MOAT_TABLE_PLAIN)) {
-      add_flow(link, table,
-               (moat_ch_flow){source_of(catalog, access->table ? database : NULL, access->table),
-                              MOAT_CH_ON_CONTENTS});
+  }
+  return context->error.kind == MOAT_ERROR_NONE;
+}
+
+/* The server stores a function's arguments as they were written, so an unqualified name among them
+ * is looked up in the database of whichever query uses the table. */
+static void trace_reference(moat_ch_link *link, moat_table *table,
+                            const moat_ch_reference *reference) {
+  const moat_catalog *catalog = link->catalog;
+  const moat_access *access = &reference->access;
+  const char *home = access->database ? access->database : table->database;
+  bool relative = !access->database && access->through;
+  bool found = false;
+  MOAT_EACH (database, catalog->databases) {
+    if (access->table && (relative ? !database->system : strcmp(database->name, home) == 0) &&
+        g_hash_table_contains(database->table_index, access->table)) {
+      found = true;
+      if (reference->form == MOAT_CH_TABLE) {
+        trace_name(link, table, access, database->name);
+      } else {
+        add_source(link->catalog, table, database->name, access->table);
+      }
     }
-    return true;
-  default:
-    if (exists) {
-      add_source(catalog, table, database, access->table);
-    }
-    return true;
+  }
+  if (!found && reference->form == MOAT_CH_TABLE) {
+    trace_name(link, table, access, home);
+  } else if (!found && reference->form == MOAT_CH_LOOKUP) {
+    add_source(link->catalog, table, NULL, NULL);
   }
 }
 
@@ -72,14 +90,17 @@ static bool trace_table(moat_ch_link *link, moat_context *context, moat_arena *s
   if (!tree || !tree->complete) {
     add_source(link->catalog, table, NULL, NULL);
     if (!moat_ch_listed("*MergeTree *Log Memory", table->module)) {
-      add_flow(link, table, (moat_ch_flow){.when = MOAT_CH_ON_CONTENTS});
+      add_flow(link, table, (moat_source){0}, MOAT_CH_ON_CONTENTS);
     }
     return true;
   }
   bool ok = true;
   MOAT_EACH (reference, tree->references) {
-    ok = ok && (reference->access.action == MOAT_ACTION_CREATE ||
-                trace_reference(link, context, table, reference));
+    if (reference->form == MOAT_CH_PATTERN) {
+      ok = ok && trace_pattern(link, context, table, *reference);
+    } else if (reference->access.action != MOAT_ACTION_CREATE) {
+      trace_reference(link, table, reference);
+    }
   }
   return ok;
 }
@@ -101,8 +122,7 @@ static bool trace_views(moat_ch_link *link, moat_context *context) {
   MOAT_EACH (row, feeds) {
     moat_table *table = moat_catalog_table(catalog, (*row)[0], (*row)[1]);
     if (table) {
-      add_flow(link, table,
-               (moat_ch_flow){source_of(catalog, (*row)[2], (*row)[3]), MOAT_CH_ON_INSERT});
+      add_flow(link, table, source_of(catalog, (*row)[2], (*row)[3]), MOAT_CH_ON_INSERT);
     }
   }
   MOAT_EACH (row, stores) {
@@ -111,12 +131,8 @@ static bool trace_views(moat_ch_link *link, moat_context *context) {
     if (store && view) {
       store->owner = view->name;
       add_source(catalog, store, view->database, view->name);
-      add_flow(
-          link, store,
-          (moat_ch_flow){source_of(catalog, view->database, view->name), MOAT_CH_ON_ANY_CHANGE});
-      add_flow(
-          link, view,
-          (moat_ch_flow){source_of(catalog, store->database, store->name), MOAT_CH_ON_ANY_CHANGE});
+      add_flow(link, store, source_of(catalog, view->database, view->name), MOAT_CH_ON_ANY_CHANGE);
+      add_flow(link, view, source_of(catalog, store->database, store->name), MOAT_CH_ON_ANY_CHANGE);
     }
   }
   return ok;

@@ -28,10 +28,12 @@ typedef struct {
   GHashTable *functions; /* the built-in ones; NULL until needed */
 } moat_ch_profile;
 
+typedef enum { MOAT_CH_ON_INSERT, MOAT_CH_ON_CONTENTS, MOAT_CH_ON_ANY_CHANGE } moat_ch_when;
+
 /* A change of one table that reaches another. */
 typedef struct moat_ch_flow {
   moat_source target;
-  enum { MOAT_CH_ON_INSERT, MOAT_CH_ON_CONTENTS, MOAT_CH_ON_ANY_CHANGE } when;
+  moat_ch_when when;
   const struct moat_ch_flow *next;
 } moat_ch_flow;
 

@@ -256,6 +256,8 @@ void moat_ch_table_function(moat_ch_reader *r, moat_ch_path path, const moat_ch_
   bool forbidden = moat_ch_function_is_forbidden(name);
   if (!path.database && (make_rows(r, name, arguments) || read_tables(r, name, arguments))) {
     report(r, name, false);
+  } else if (strchr(name, '.')) {
+    refuse_computed(r, name); /* the server splits even a quoted name */
   } else if (path.database || (!forbidden && path.name[3].type == CH_EQ)) {
     moat_ch_name_table(r, MOAT_ACTION_READ, path); /* a view with parameters */
   } else {

@@ -166,6 +166,12 @@ static void follow_aliases(moat_ch_reader *r) {
 void moat_ch_finish_names(moat_ch_reader *r) {
   bool has_guess = r->literal_names.count > 0;
   MOAT_EACH (reference, r->tree->references) {
+    /* A CTE can use one that is defined after it. */
+    if (reference->form == MOAT_CH_TABLE && reference->access.action == MOAT_ACTION_READ &&
+        r->ctes && !reference->access.database &&
+        g_hash_table_contains(r->ctes, reference->access.table)) {
+      reference->form = MOAT_CH_GUESS;
+    }
     has_guess |= reference->form == MOAT_CH_GUESS || reference->form == MOAT_CH_SHADOWED;
   }
   if (has_guess && r->aliases.count > 0) {
