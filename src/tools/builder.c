@@ -2,6 +2,8 @@
 
 #include "base/text.h"
 
+enum { MAX_RESULT_COLUMNS = 2000 }; /* SQLite's */
+
 bool moat_builder_start(moat_builder *builder, moat_call *call, const moat_schema *schema,
                         const moat_table *table) {
   *builder = (moat_builder){.call = call,
@@ -72,14 +74,15 @@ void moat_builder_put_output(moat_builder *builder, const char *before, const mo
   }
 }
 
-bool moat_builder_put_outputs(moat_builder *builder, const char *before) {
+bool moat_builder_put_outputs(moat_builder *builder, const char *before, moat_output_writer *put) {
+  const moat_table *table = builder->table;
   size_t start = builder->sql->len;
-  if (builder->table->key.count == 0 && builder->rowid.name) {
-    moat_builder_put_output(builder, before, &builder->rowid);
+  if (table->key.count == 0 && builder->rowid.name && table->columns.count < MAX_RESULT_COLUMNS) {
+    put(builder, before, &builder->rowid);
   }
-  MOAT_EACH (column, builder->table->columns) {
+  MOAT_EACH (column, table->columns) {
     if (!column->implicit) {
-      moat_builder_put_output(builder, builder->sql->len > start ? ", " : before, column);
+      put(builder, builder->sql->len > start ? ", " : before, column);
     }
   }
   return builder->sql->len > start;

@@ -133,11 +133,29 @@ static bool put_key(moat_builder *builder, const moat_arguments *arguments, moat
   return true;
 }
 
+/* In RETURNING, SQLite 3.40 gives each bare column the affinity of the table's first: 1.0 comes back
+ * as 1, or a large integer is rounded to a double. Expressions keep the stored value. */
+static void put_sqlite_returned(moat_builder *builder, const char *before, const moat_column *column) {
+  const moat_table *table = builder->table;
+  g_string_append(builder->sql, before);
+  if (column->type == MOAT_TYPE_REAL) {
+    moat_builder_put_name(builder, "CASE typeof(", column->name);
+    moat_builder_put_name(builder, ") WHEN 'real' THEN 1.0 * ", column->name);
+    moat_builder_put_name(builder, " ELSE ", column->name);
+    g_string_append(builder->sql, " END");
+  } else {
+    bool may_round = table->partial || table->columns.items[0].type == MOAT_TYPE_REAL;
+    moat_builder_put_name(builder, may_round ? "+" : "", column->name);
+  }
+  moat_builder_put_name(builder, " AS ", column->name);
+}
+
 static void put_returning(moat_builder *builder) {
   /* A virtual table does not tell SQLite what it stored. */
   if (moat_gate_engine(builder->call->gate)->has_returning &&
       builder->table->kind != MOAT_TABLE_VIRTUAL) {
-    moat_builder_put_outputs(builder, " RETURNING ");
+    bool sqlite = builder->schema.dialect->engine == MOAT_ENGINE_SQLITE;
+ moat_builder_put_outputs(builder, " RETURNING ", sqlite ? put_sqlite_returned : moat_builder_put_output);
   }
 }
 

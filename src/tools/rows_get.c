@@ -10,7 +10,7 @@ typedef struct {
 
 static bool put_selection(moat_builder *builder, const cJSON *names) {
   if (!names || !names->child) {
-    return moat_builder_put_outputs(builder, "SELECT ") ||
+    return moat_builder_put_outputs(builder, "SELECT ", moat_builder_put_output) ||
            moat_fail(builder->error, "the table has no columns to show.");
   }
   const cJSON *name = NULL;
