@@ -34,7 +34,8 @@ void moat_builder_put_table(moat_builder *builder, const char *before);
 void moat_builder_put_name(moat_builder *builder, const char *before, const char *name);
 /* A column as an item of a select list. */
 void moat_builder_put_output(moat_builder *builder, const char *before, const moat_column *column);
-typedef void moat_output_writer(moat_builder *builder, const char *before, const moat_column *column);
+typedef void moat_output_writer(moat_builder *builder, const char *before,
+                                const moat_column *column);
 /* What `*` would show, after the rowid where the table has no other key. False if that is nothing.
  */
 bool moat_builder_put_outputs(moat_builder *builder, const char *before, moat_output_writer *put);

@@ -133,9 +133,10 @@ static bool put_key(moat_builder *builder, const moat_arguments *arguments, moat
   return true;
 }
 
-/* In RETURNING, SQLite 3.40 gives each bare column the affinity of the table's first: 1.0 comes back
- * as 1, or a large integer is rounded to a double. Expressions keep the stored value. */
-static void put_sqlite_returned(moat_builder *builder, const char *before, const moat_column *column) {
+/* In RETURNING, SQLite 3.40 gives each bare column the affinity of the table's first: 1.0 comes
+ * back as 1, or a large integer is rounded to a double. Expressions keep the stored value. */
+static void put_sqlite_returned(moat_builder *builder, const char *before,
+                                const moat_column *column) {
   const moat_table *table = builder->table;
   g_string_append(builder->sql, before);
   if (column->type == MOAT_TYPE_REAL) {
@@ -155,7 +156,8 @@ static void put_returning(moat_builder *builder) {
   if (moat_gate_engine(builder->call->gate)->has_returning &&
       builder->table->kind != MOAT_TABLE_VIRTUAL) {
     bool sqlite = builder->schema.dialect->engine == MOAT_ENGINE_SQLITE;
- moat_builder_put_outputs(builder, " RETURNING ", sqlite ? put_sqlite_returned : moat_builder_put_output);
+    moat_builder_put_outputs(builder, " RETURNING ",
+                             sqlite ? put_sqlite_returned : moat_builder_put_output);
   }
 }
 
