@@ -101,9 +101,11 @@ static void put_name(GString *out, const char *name) {
   moat_text_put_quoted(out, name, '"');
 }
 
+/* Parameters come in order, and SQLite takes quadratic time to prepare numbered ones. */
 static void put_parameter(GString *out, size_t number, const moat_column *column) {
+  (void)number;
   (void)column;
-  g_string_append_printf(out, "?%zu", number);
+  g_string_append_c(out, '?');
 }
 
 /* Cuts the range of rowids into `wanted` steps, and seeks one row in each, at a varying place so
