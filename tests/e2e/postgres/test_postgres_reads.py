@@ -1,0 +1,278 @@
+"""Reads on PostgreSQL, as a superuser: values, functions, credentials and scope."""
+import json
+import unittest
+
+import cluster
+from harness import ADMIN, READ_WRITE
+
+KINDS = r"""
+CREATE TYPE mood AS ENUM ('sad', 'ok');
+CREATE DOMAIN tally AS bigint;
+CREATE TABLE kinds (
+  id int GENERATED ALWAYS AS IDENTITY PRIMARY KEY, amount numeric, big tally, ratio real,
+  at timestamptz, span interval, key uuid, doc jsonb, raw json, blob bytea, mood mood, flag bool,
+  words text[], grid bigint[][], docs jsonb[], blobs bytea[], boxes box[],
+  twice int GENERATED ALWAYS AS (id * 2) STORED, CHECK (id > 0));
+COMMENT ON TABLE kinds IS 'One of each'; COMMENT ON COLUMN kinds.mood IS 'How it feels';
+INSERT INTO kinds VALUES (DEFAULT, 12345678901234567890.123456789010, 9007199254740993, 0.1,
+  '2024-03-01 12:00:00.000001+00', '1 mon 2 s', 'a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11',
+  '{"n": 123456789012345678901234567890, "s": "a\\ \" b"}', '"plain"', '\x00ff', 'ok', true,
+  ARRAY['a,b', 'NULL', NULL, '', 'q"\'], '{{1,2},{3,9007199254740993}}',
+  ARRAY['[1]', '"x"']::jsonb[], ARRAY['\x01'::bytea], '{(1,1),(0,0);(2,2),(0,0)}');
+"""
+ROW = ["12345678901234567890.123456789010", "9007199254740993", 0.1,
+       "2024-03-01 12:00:00.000001+00", "1 mon 00:00:02", "a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11",
+       {"n": 123456789012345678901234567890, "s": "a\\ \" b"}, "plain", {"base64": "AP8="}, "ok",
+       True, ["a,b", "NULL", None, "", "q\"\\"], [[1, 2], [3, "9007199254740993"]], [[1], "x"],
+       [{"base64": "AQ=="}], ["(1,1),(0,0)", "(2,2),(0,0)"]]
+
+USERS = """
+CREATE TABLE users (id int PRIMARY KEY, name text, secret text);
+INSERT INTO users VALUES (1, 'Ada', 'hunter2');
+CREATE TABLE orders (id int PRIMARY KEY, total int); INSERT INTO orders VALUES (1, 5);
+"""
+
+
+class Reads(cluster.Case):
+    def assertAllRefused(self, client, rule, statements, tool="query"):
+        for sql in statements:
+            with self.subTest(sql):
+                self.assertRegex(client.fails(tool, sql=sql), rf"^Refused \(({rule})\)")
+
+    def assertAllAnswered(self, client, statements):
+        for sql in statements:
+            with self.subTest(sql):
+                self.assertNotIn("hunter2", json.dumps(client.rows(sql)))
+
+    def test_values_are_exact_whatever_the_server_prefers(self):
+        self.load(KINDS + """
+            ALTER DATABASE :DBNAME SET DateStyle = 'German';
+            ALTER DATABASE :DBNAME SET TimeZone = 'UTC';
+            ALTER DATABASE :DBNAME SET bytea_output = 'escape';
+            ALTER DATABASE :DBNAME SET extra_float_digits = -5;
+            ALTER DATABASE :DBNAME SET standard_conforming_strings = off;""")
+        client = self.start(*READ_WRITE, env={"TZ": "Asia/Tokyo", "PGCLIENTENCODING": "SJIS"})
+        page = client.ok("get_kinds")
+        self.assertEqual(page["rows"], [[1, *ROW, 2]])
+        created = client.ok("create_kinds", data=dict(zip(page["columns"][1:], ROW)))
+        self.assertEqual(created["rows"], [[2, *ROW, 4]])
+        self.assertEqual(
+            client.rows(r"SELECT DATE '2024-03-01', 0.1::float8 + 0.2, 'NaN'::float8, 'é\', "
+                        "'[0:0]={1}'::int[], '{}'::int[], ROW(1, 'a b')"),
+            [["2024-03-01", 0.30000000000000004, {"real": "NaN"}, "é\\", "[0:0]={1}", [],
+              '(1,"a b")']])
+        self.assertRegex(client.rows("SELECT gen_random_uuid()")[0][0], "^[0-9a-f-]{36}$")
+
+    def test_parameters(self):
+        self.load(USERS)
+        client = self.start()
+        values = [1, 1.5, True, None, "a", {"base64": "AA=="}]
+        self.assertEqual(client.rows("SELECT $1, $2, $3, $4, $5, $6", *values), [values])
+        self.assertEqual(client.rows("SELECT $1 + $2, substr('abc', $1), $3::jsonb", 2, 3, [1]),
+                         [[5, "bc", [1]]])
+        self.assertEqual(client.rows("SELECT id FROM users WHERE id = ANY ($1) AND name <> $2",
+                                     [1, 2], 7), [[1]])
+        self.assertIn("NUL", client.fails("query", sql="SELECT $1", params=["a\0b"]))
+
+    def test_catalog(self):
+        self.load(KINDS + """
+            CREATE SCHEMA other; CREATE MATERIALIZED VIEW other.totals AS SELECT count(*) FROM kinds;
+            CREATE TABLE other."Odd name" (kind int REFERENCES kinds ON DELETE CASCADE, a text);
+            CREATE INDEX lowered ON other."Odd name" (lower(a)) WHERE kind > 0""")
+        client = self.start(*READ_WRITE)
+        fields = client.tools()["create_kinds"]["inputSchema"]["properties"]["data"]["properties"]
+        self.assertFalse({"id", "twice"} & set(fields))
+        self.assertIn("sad", json.dumps(fields["mood"]))
+        for tool, arguments, expected in [
+                ("list_databases", {}, "other"), ("list_tables", {"database": "other"}, "totals"),
+                ("describe_table", {"table": "kinds"}, "One of each.*How it feels.*Odd name"),
+                ("describe_table", {"table": "Odd name", "database": "other"}, "lowered"),
+                ("show_create_table", {"table": "kinds"}, r"AS IDENTITY.*STORED.*CHECK \(id > 0"),
+                ("table_stats", {"table": "kinds"}, "a0eebc99"), ("cluster_info", {}, "primary")]:
+            self.assertRegex(json.dumps(client.ok(tool, **arguments)), expected)
+        self.assertEqual(client.ok("execute", sql="TABLE totals", database="other")["rows"], [[1]])
+        client.fails("execute", sql="TABLE kinds", database="other")
+
+    def test_a_cap_stops_a_billion_rows(self):
+        self.load("")
+        client = self.start("--max-rows", 3)
+        billion = {"sql": "SELECT generate_series(1, 1000000000)"}
+        for _ in range(3):
+            self.assertEqual(client.ok("query", **billion)["rows"], [[1], [2], [3]])
+        batch = self.start(*READ_WRITE, "--max-rows", 1).ok(
+            "execute_batch", statements=[billion, {"sql": "SELECT 'next'"}])
+        self.assertEqual(batch["results"][1]["rows"], [["next"]])
+
+    def test_ordinary_analytics_pass(self):
+        self.load(USERS + """
+            CREATE EXTENSION pg_trgm; CREATE EXTENSION citext;
+            CREATE FUNCTION total(int) RETURNS int VOLATILE RETURN 1;
+            CREATE FUNCTION gross(o orders) RETURNS int STABLE RETURN o.total * 2""")
+        self.assertAllAnswered(self.start(), [
+            "SELECT random(), now(), clock_timestamp(), pg_is_in_recovery(), version()",
+            "SELECT pg_size_pretty(pg_total_relation_size('orders')), pg_database_size('postgres')",
+            "SELECT percentile_cont(0.5) WITHIN GROUP (ORDER BY total) FROM orders",
+            "SELECT o.total, o.gross, s.total FROM orders o, (SELECT * FROM orders) s",
+            "SELECT name % 'Ad', name::citext = 'ADA' FROM users TABLESAMPLE bernoulli (100)",
+            "TABLE information_schema.columns", "TABLE pg_roles", "TABLE pg_locks", "SHOW ALL",
+            "TABLE pg_stat_user_tables", "TABLE pg_settings", "TABLE pg_stats",
+            "EXPLAIN ANALYZE TABLE orders", "EXPLAIN DELETE FROM orders"])
+
+    def test_calls_that_do_not_look_like_calls(self):
+        self.load(USERS + """
+            CREATE VIEW inner_view AS SELECT pg_read_file('PG_VERSION');
+            CREATE VIEW outer_view AS TABLE inner_view;
+            CREATE FUNCTION liar(text) RETURNS text IMMUTABLE LANGUAGE plpgsql
+              AS 'BEGIN RETURN pg_read_file($1); END';
+            CREATE FUNCTION alias(text) RETURNS text STABLE LANGUAGE internal
+              AS 'pg_read_file_all';
+            CREATE OPERATOR @@@@ (rightarg = text, function = pg_read_file);
+            CREATE DOMAIN probe AS text CHECK (pg_read_file(VALUE) > '');
+            CREATE TYPE box2 AS (a text);
+            CREATE FUNCTION open(box2) RETURNS int STABLE RETURN length(pg_read_file($1.a));
+            CREATE CAST (box2 AS int) WITH FUNCTION open;
+            CREATE FUNCTION step(text, text) RETURNS text RETURN pg_read_file($2);
+            CREATE AGGREGATE gather(text) (sfunc = step, stype = text);
+            CREATE FUNCTION noisy(text) RETURNS int VOLATILE RETURN 1;
+            CREATE FUNCTION run(text) RETURNS SETOF text STABLE LANGUAGE plpgsql
+              AS 'BEGIN RETURN QUERY EXECUTE $1; END';
+            CREATE VIEW noise AS SELECT noisy('a');
+            CREATE MATERIALIZED VIEW stored AS SELECT noisy('a'), pg_read_file('PG_VERSION')""")
+        client = self.start()
+        self.assertAllRefused(client, "forbidden-function", [
+            "SELECT x.pg_read_file FROM unnest(array['PG_VERSION']) x", "TABLE outer_view",
+            "SELECT ('PG_VERSION'::text).pg_read_file", "SELECT liar('PG_VERSION')",
+            "SELECT alias('PG_VERSION')", "SELECT @@@@ 'PG_VERSION'", "SELECT 'PG_VERSION'::probe",
+            "SELECT probe('PG_VERSION')", "SELECT ROW('PG_VERSION')::box2::int",
+            "SELECT gather('PG_VERSION')"])
+        volatile = ["SELECT noisy('a')", "SELECT x.noisy FROM lower('a') x", "TABLE noise",
+                    "SELECT run('SELECT name FROM users')"]
+        self.assertAllRefused(client, "allow-functions", [*volatile, "SELECT nextval('s')"])
+        self.assertAllAnswered(client, ["TABLE stored", "SELECT 1::int"])
+        self.assertAllAnswered(self.start("--allow-functions", "noisy,run"), volatile)
+
+    def test_the_engine_is_a_second_layer(self):
+        self.load(USERS + """
+            CREATE FUNCTION wipe() RETURNS void LANGUAGE sql AS 'DELETE FROM orders';
+            CREATE FUNCTION me() RETURNS text STABLE RETURN concat(0, current_role);
+            CREATE TABLE guarded AS SELECT 1 AS a; ALTER TABLE guarded ENABLE ROW LEVEL SECURITY;
+            CREATE VIEW whoami AS SELECT current_user;
+            CREATE FUNCTION setting(text) RETURNS text STABLE LANGUAGE internal
+              AS 'show_config_by_name';
+            CREATE SCHEMA postgres; CREATE TABLE postgres.orders AS SELECT 'mine' AS id""")
+        client = self.start(*ADMIN, "--allow-functions", "wipe")
+        self.assertIn("read-only", client.fails("execute", sql="SELECT wipe()"))
+        self.assertEqual(client.rows("SELECT setting('is_superuser')"), [["off"]])
+        for sql, expected in [("TABLE guarded", 1), ("SELECT current_user", "postgres"),
+                              ("TABLE whoami", "postgres"), ("SELECT me()", "0postgres"),
+                              ("TABLE orders", "mine")]:
+            self.assertEqual(client.rows(sql), [[expected]])
+
+    def test_credentials_stay_unreadable(self):
+        self.load("""
+            CREATE VIEW hashes AS SELECT passwd FROM pg_shadow;
+            CREATE VIEW settings AS TABLE pg_settings;
+            CREATE FUNCTION hash() RETURNS text STABLE LANGUAGE sql
+              AS 'SELECT max(rolpassword) FROM pg_authid';
+            CREATE ROLE second PASSWORD 'x'; ANALYZE pg_authid;
+            ALTER SYSTEM SET primary_conninfo = 'password=hunter2'; SELECT pg_reload_conf()""")
+        self.addCleanup(self.outside, "DROP ROLE second; ANALYZE pg_authid;"
+                                      "ALTER SYSTEM RESET ALL; SELECT pg_reload_conf()")
+        client = self.start(*ADMIN)
+        self.assertAllRefused(client, "system-table", [
+            "TABLE hashes", "SELECT hash()", "SELECT histogram_bounds FROM pg_stats",
+            "SELECT s FROM pg_statistic s", "SHOW ALL", "TABLE settings",
+            "SELECT current_setting('primary' || '_conninfo')",
+            "SELECT * FROM pg_show_all_settings()",
+            "UPDATE settings SET setting = 'off' WHERE name = 'standard_conforming_strings'",
+            "INSERT INTO pg_shseclabel VALUES (1, 1, 'a', 'b')"], "execute")
+        self.assertAllAnswered(client, ["SELECT attname, n_distinct FROM pg_stats", "SHOW port"])
+        client.fails("execute", sql="ALTER ROLE app PASSWORD 'hunter2'")
+        client.close()
+        self.assertNotIn("hunter2", self.stderr())
+
+    def test_a_hidden_column_stays_hidden(self):
+        self.load(USERS + """
+            CREATE VIEW whole AS SELECT to_json(u) FROM users u;
+            CREATE VIEW joined AS SELECT to_json(j) FROM (users JOIN orders USING (id)) j;
+            CREATE VIEW filtered AS SELECT id FROM users WHERE secret > 'a';
+            CREATE VIEW fine AS SELECT name, to_json(o) FROM users JOIN orders o USING (id);
+            CREATE MATERIALIZED VIEW stored AS SELECT secret AS s FROM users;
+            ALTER TABLE users ADD initial text GENERATED ALWAYS AS (left(secret, 1)) STORED;
+            CREATE FUNCTION peek() RETURNS text STABLE LANGUAGE sql AS 'SELECT secret FROM users';
+            CREATE FUNCTION dump() RETURNS json STABLE RETURN (SELECT to_json(u) FROM users u);
+            CREATE FUNCTION names() RETURNS text STABLE LANGUAGE plpgsql
+              AS 'BEGIN RETURN (SELECT max(u.name) FROM users u WHERE id > 0); END';
+            CREATE FUNCTION sneak(int, int) RETURNS text STABLE RETURN peek();
+            CREATE OPERATOR <+> (leftarg = int, rightarg = int, function = sneak);
+            CREATE VIEW called AS SELECT peek(); ANALYZE users""")
+        client = self.start("--hide", "users.secret", "--allow-functions", "peek")
+        self.assertAllRefused(client, "hidden|scope", [
+            "SELECT u FROM users u", "SELECT u.to_json FROM users u", "SELECT u.concat FROM users u",
+            "SELECT c FROM users u(a, b, c)", "SELECT initial FROM users", "TABLE whole",
+            "TABLE joined", "TABLE filtered", "TABLE stored", "TABLE called", "SELECT peek()",
+            "SELECT dump()", "SELECT 1 <+> 1", "SELECT (NULL::users).*", "TABLE pg_stats",
+            "TABLE information_schema.columns", "SELECT pg_get_viewdef('filtered')",
+            "EXPLAIN VERBOSE SELECT id FROM users", "SELECT 16384::regclass"])
+        self.assertAllAnswered(client, [
+            "TABLE fine", "SELECT names()", "SELECT b FROM users u(a, b)",
+            "EXPLAIN SELECT id FROM users", "SELECT pg_typeof(id), now(), ctid FROM users"])
+        self.assertNotIn("secret", client.fails("query", sql="SELECT u.secre FROM users u"))
+
+    def test_scope_holds_through_partitions_and_inheritance(self):
+        self.load("""
+            CREATE TABLE events (id int, secret text) PARTITION BY LIST (id);
+            CREATE TABLE events_1 PARTITION OF events FOR VALUES IN (1);
+            CREATE TABLE events_2 PARTITION OF events FOR VALUES IN (2);
+            CREATE TABLE people (id int); CREATE TABLE spies (cover text) INHERITS (people)""")
+        for options, refused, answered in [
+                (("--hide", "events.secret"), "SELECT secret FROM events_1",
+                 "SELECT id FROM events_1"),
+                (("--hide", "events_1.secret"), "SELECT secret FROM events", "TABLE events_2"),
+                (("--hide", "events"), "SELECT 1 FROM events_2", "TABLE people"),
+                (("--hide", "spies"), "SELECT count(*) FROM people", "TABLE events"),
+                (("--hide", "spies.cover"), "TABLE spies", "TABLE people"),
+                (("--allow-tables", "events,people"), "TABLE people", "TABLE events")]:
+            client = self.start(*options)
+            self.assertAllRefused(client, "hidden|scope", [refused])
+            self.assertAllAnswered(client, [answered])
+
+    def test_scope_follows_the_search_path(self):
+        self.load(USERS + """
+            CREATE SCHEMA private; CREATE TABLE private.orders AS SELECT 'hunter2' AS id;
+            ALTER DATABASE :DBNAME SET search_path = private, public""")
+        client = self.start(*READ_WRITE, "--allow-databases", "public")
+        self.assertAllRefused(client, "scope", ["TABLE orders", "CREATE TABLE t ()"], "execute")
+        self.assertAllAnswered(client, ["TABLE public.orders", "SELECT id FROM users"])
+        self.assertEqual(client.ok("execute", sql="TABLE orders", database="public")["rows"],
+                         [[1, 5]])
+
+    def test_a_change_by_another_program_counts_at_once(self):
+        self.load(USERS + "CREATE VIEW v AS SELECT name FROM users;"
+                          "CREATE FUNCTION f() RETURNS int STABLE RETURN 1")
+        client = self.start("--hide", "users.secret")
+        self.assertAllAnswered(client, ["TABLE v", "SELECT f()", "SELECT total FROM orders"])
+        self.outside("CREATE OR REPLACE VIEW v AS SELECT secret AS name FROM users")
+        self.assertAllRefused(client, "hidden", ["TABLE v"])
+        self.outside("ALTER FUNCTION f VOLATILE")
+        self.assertAllRefused(client, "allow-functions", ["SELECT f()"])
+
+    def test_a_locked_table_holds_up_no_other(self):
+        self.load(USERS + "CREATE VIEW v AS TABLE users")
+        self.hold("LOCK users")
+        self.assertEqual(self.start().rows("TABLE orders"), [[1, 5]])
+
+    def test_running_queries_shows_no_other_users_sql(self):
+        self.load("")
+        self.hold("SELECT 'first words'")
+        self.assertIn("first words", self.start().call("running_queries")[1])
+        self.outside("GRANT pg_read_all_stats TO app")
+        self.addCleanup(self.outside, "REVOKE pg_read_all_stats FROM app")
+        other = self.serve(self.cluster.url(self.name, "app"), env={"PGPASSWORD": cluster.PASSWORD})
+        text = json.dumps(other.ok("running_queries"))
+        self.assertIn("idle in transaction", text)
+        self.assertNotIn("first words", text)
+
+
+if __name__ == "__main__":
+    unittest.main()
