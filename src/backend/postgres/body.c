@@ -107,16 +107,19 @@ static void follow_relation(body *b, const moat_pg_object *relation) {
   moat_pg_visit(b->reach, relation, uses, b->route);
 }
 
+/* Whether the word at `index` is the column in `NEW.column := …`. */
+static bool is_assigned(const body *b, size_t index) {
+  return word_is(b, index - 2, "new") && word_is(b, index - 1, ".") &&
+         (word_is(b, index + 1, ":=") ||
+          (word_is(b, index + 1, "=") && word_in(b, index - 3, MOAT_PG_LIST(";", "begin"))));
+}
+
 /* NEW and OLD. To return the row, or to set one of its columns, shows nothing. */
 static void follow_trigger_row(body *b, const moat_pg_object *table, size_t index) {
-  bool assigned = word_in(b, index - 1, MOAT_PG_LIST(";", "begin", "then", "else", "loop")) &&
-                  word_in(b, index + 3, MOAT_PG_LIST(":=", "="));
-  if (!is_whole_row(b, table, index)) {
-    if (!assigned) {
-      moat_pg_reach_read(b->reach, table, column_of(b, table, index + 2)->name, false, b->route);
-    }
-  } else if (!word_is(b, index - 1, "return")) {
-    moat_pg_reach_read(b->reach, table, NULL, true, b->route);
+  if (is_whole_row(b, table, index)) {
+    moat_pg_reach_read(b->reach, table, NULL, !word_is(b, index - 1, "return"), b->route);
+  } else if (!is_assigned(b, index + 2)) {
+    moat_pg_reach_read(b->reach, table, column_of(b, table, index + 2)->name, false, b->route);
   }
 }
 
@@ -155,9 +158,11 @@ static bool read_words(body *b, const char *text) {
     const char *name = moat_pg_token_name(arena, token);
     name = name ? name : moat_arena_copy(arena, token->text, token->length);
     *MOAT_PUSH(arena, b->words) = name;
-    g_hash_table_add(b->known, (char *)name);
   }
   for (size_t i = 0; i < b->words.count; i++) {
+    if (!is_assigned(b, i)) {
+      g_hash_table_add(b->known, (char *)word(b, i));
+    }
     b->has_star |= word_is(b, i, "natural") ||
                    (word_is(b, i, "*") && !word_in(b, i - 1, MOAT_PG_LIST("(", ".")) &&
                     word_in(b, i + 1, MOAT_PG_LIST("from", "into", ",", ";", ")", "")));

@@ -56,6 +56,7 @@ static void rate(moat_pg_reach *r, const moat_pg_object *object, moat_pg_route r
                                  .through = route.through ? route.through : object->name});
   }
   r->outline->asks_role |= moat_pg_function_asks_role(object->name);
+  r->outline->reads_settings |= strcmp(object->name, "pg_show_all_settings") == 0;
 }
 
 /* Follows a function that is not native. */

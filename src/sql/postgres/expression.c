@@ -52,13 +52,17 @@ void moat_pg_place_parameter(moat_pg_walk *w, const cJSON *node) {
 }
 
 static void visit_call(moat_pg_walk *w, const moat_pg_level *level, const cJSON *node) {
-  const char *name = moat_pg_name_part(moat_json_get(node, "funcname"), 0);
+  const cJSON *names = moat_json_get(node, "funcname");
+  const char *name = moat_pg_name_part(names, 0);
   if (g_strcmp0(name, "current_setting") == 0) {
     const char *setting = moat_pg_constant(moat_pg_first(node, "args"));
     w->outline->reads_settings |= !setting;
     moat_pg_read_setting(w->facts, setting ? setting : "");
   }
-  moat_pg_walk_any(w, level, node);
+  /* Only with two arguments does it run a query. */
+  bool plain_rewrite = g_strcmp0(name, "ts_rewrite") == 0 && !moat_pg_name_part(names, 1) &&
+                       cJSON_GetArraySize(moat_json_get(node, "args")) == 3;
+  moat_pg_walk_rest(w, level, node, plain_rewrite ? MOAT_PG_LIST("funcname") : NULL);
 }
 
 static void visit_operation(moat_pg_walk *w, const moat_pg_level *level, const cJSON *node) {

@@ -125,7 +125,10 @@ static void create_index(moat_pg_walk *w, const cJSON *node) {
 static void create_trigger(moat_pg_walk *w, const cJSON *node) {
   moat_pg_range table = alter(w, moat_json_get(node, "relation"));
   moat_pg_touch_all(w, &table, MOAT_ACTION_READ);
-  moat_pg_walk_rest(w, NULL, node, MOAT_PG_LIST("relation"));
+  if (moat_json_get(node, "constrrel")) {
+    alter(w, moat_json_get(node, "constrrel"));
+  }
+  moat_pg_walk_rest(w, NULL, node, MOAT_PG_LIST("relation", "constrrel"));
 }
 
 /* OWNED BY ties a sequence to a table. */
