@@ -14,7 +14,8 @@ typedef struct {
 } choices;
 
 static const char *alternatives_of(const char *name, size_t length) {
-  const moat_fuzz_rule *tables[] = {moat_fuzz_sql_rules, moat_fuzz_mcp_rules};
+  const moat_fuzz_rule *tables[] = {moat_fuzz_sql_rules, moat_fuzz_mcp_rules,
+                                    moat_fuzz_postgres_rules};
   for (size_t i = 0; i < G_N_ELEMENTS(tables); i++) {
     for (const moat_fuzz_rule *rule = tables[i]; rule->name; rule++) {
       if (strncmp(rule->name, name, length) == 0 && !rule->name[length]) {

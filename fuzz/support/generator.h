@@ -20,5 +20,6 @@ typedef struct {
 /* Each ends with a zeroed rule. */
 extern const moat_fuzz_rule moat_fuzz_sql_rules[];
 extern const moat_fuzz_rule moat_fuzz_mcp_rules[];
+extern const moat_fuzz_rule moat_fuzz_postgres_rules[];
 
 #endif
