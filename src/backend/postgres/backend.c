@@ -1,4 +1,4 @@
-/* The PostgreSQL back end: transactions, the freshness of the schema, and the outcome of a commit.
+/* The PostgreSQL back end: transactions, reconnection, and the outcome of a commit.
  *
  * A small read takes two round trips: one begins, pins the settings and shows whether anything was
  * committed since the schema was checked; the other runs the statement and rolls back. Settings are
@@ -9,7 +9,6 @@
 
 enum {
   TIMEOUT_MARGIN_MILLISECONDS = 200, /* the server's own timeout is for when this process is gone */
-  RELOAD_INCOMPLETE_MICROSECONDS = 5 * G_USEC_PER_SEC,
   RECOVERY_PAUSE_MICROSECONDS = 10000,
   RECOVERY_TRIES = 200,
 };
@@ -42,52 +41,12 @@ static moat_backend *open_backend(const moat_backend *base, moat_error *error) {
   return &s->base;
 }
 
-void moat_pg_forget_schema(moat_pg_session *s) {
-  g_free(g_steal_pointer(&s->snapshot));
-  g_free(g_steal_pointer(&s->fingerprint));
-  s->call.snapshot = NULL;
-  s->call.schema_checked = false;
-}
-
 static void close_backend(moat_backend *backend) {
   moat_pg_session *s = (moat_pg_session *)backend;
   moat_pg_disconnect(&s->link);
   moat_pg_forget_schema(s);
   moat_catalog_free(s->schema ? s->schema->catalog : NULL);
   g_free(s);
-}
-
-static bool reload_schema(moat_pg_session *s) {
-  moat_pg_schema *schema = moat_pg_schema_load(&s->link, s->base.scope);
-  if (schema) {
-    moat_catalog_free(s->schema ? s->schema->catalog : NULL);
-    s->schema = schema;
-    s->loaded_at = g_get_monotonic_time();
-  }
-  return schema;
-}
-
-bool moat_pg_check_schema(moat_pg_session *s) {
-  bool overdue = s->schema && s->schema->incomplete &&
-                 g_get_monotonic_time() - s->loaded_at > RELOAD_INCOMPLETE_MICROSECONDS;
-  s->call.schema_checked |=
-      !overdue && s->snapshot && g_strcmp0(s->snapshot, s->call.snapshot) == 0;
-  if (s->call.schema_checked) {
-    return true;
-  }
-  const char *fingerprint = moat_pg_schema_fingerprint(&s->link);
-  if (!fingerprint ||
-      ((overdue || g_strcmp0(fingerprint, s->fingerprint) != 0) && !reload_schema(s))) {
-    return false;
-  }
-  /* With no snapshot, the schema has this transaction's changes, which may yet be rolled back. */
-  const char *snapshot = s->call.snapshot;
-  moat_pg_forget_schema(s);
-  s->call.snapshot = snapshot;
-  s->snapshot = g_strdup(snapshot);
-  s->fingerprint = snapshot ? g_strdup(fingerprint) : NULL;
-  s->call.schema_checked = true;
-  return true;
 }
 
 static const char *lock_wait(const moat_plan *plan) {
@@ -120,7 +79,7 @@ static bool start_transaction(moat_pg_session *s) {
   }
   const PGresult *row = results.items[0];
   s->call.snapshot = moat_pg_text(row, 0, 0);
-  s->call.schema_checked = false;
+  memset(s->call.checked, 0, sizeof s->call.checked);
   s->call.open = true;
   link->direct = moat_pg_number(row, 0, 1) == moat_pq.PQbackendPID(link->connection);
   link->ticket = s->call.identity =
@@ -129,7 +88,7 @@ static bool start_transaction(moat_pg_session *s) {
 }
 
 static bool connect_anew(moat_pg_session *s) {
-  g_free(g_steal_pointer(&s->snapshot)); /* it may be another server now */
+  moat_pg_forget_schema(s);
   return moat_pg_connect(&s->link, s->base.options->database);
 }
 
@@ -161,7 +120,9 @@ static const moat_catalog *catalog(moat_backend *backend, moat_context *context)
   moat_pg_session *s = session_of(backend, context);
   /* After a failure nothing more can be asked, and it is wanted only for a hint. */
   bool failed = context->error.kind != MOAT_ERROR_NONE;
-  return (failed ? s->schema != NULL : moat_pg_check_schema(s)) ? s->schema->catalog : NULL;
+  return (failed ? s->schema != NULL : moat_pg_check_schema(s, MOAT_PG_DETAILS))
+             ? s->schema->catalog
+             : NULL;
 }
 
 static bool bind(moat_backend *backend, moat_context *context, const moat_statement *statement,

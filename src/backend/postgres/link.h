@@ -23,7 +23,7 @@
 /* Filled by the first moat_pg_connect. */
 extern struct moat_libpq { MOAT_LIBPQ(MOAT_DYNLIB_FIELD) } moat_pq;
 
-enum { MOAT_PG_MAX_PREPARED = 8, MOAT_PG_MAX_RESULTS = 16 };
+enum { MOAT_PG_MAX_PREPARED = 12, MOAT_PG_MAX_RESULTS = 16 };
 
 typedef struct {
   PGconn *connection; /* NULL until it is made, and after it is lost */

@@ -67,7 +67,8 @@ static void guard_encoding(moat_pg_session *s, const char *sql) {
 bool moat_pg_bind_statement(moat_pg_session *s, const moat_statement *statement,
                             moat_facts *facts) {
   moat_context *context = s->link.context;
-  if (!moat_pg_check_schema(s)) {
+  bool plain_read = !s->call.plan->writes && !moat_scope_narrows(s->base.scope);
+  if (!moat_pg_check_schema(s, plain_read ? MOAT_PG_OBJECTS : MOAT_PG_DETAILS)) {
     return false;
   }
   moat_pg_names names = s->schema->names;
@@ -210,7 +211,7 @@ bool moat_pg_execute(moat_pg_session *s, moat_sink *sink) {
 
 bool moat_pg_report_rows(moat_pg_session *s, const char *sql, const char *const *params,
                          moat_sink *sink) {
-  if (!moat_pg_check_schema(s)) {
+  if (!moat_pg_check_schema(s, MOAT_PG_OBJECTS)) {
     return false;
   }
   moat_pg_queue(&s->link, sql, params);

@@ -6,32 +6,45 @@
 #include <string.h>
 
 #define LOCK_NOT_AVAILABLE "55P03"
-#define USER_ROWS(table, key) \
-  " UNION ALL SELECT xmin FROM pg_catalog." table " WHERE " key " >= 16384"
-#define OF_RELATIONS(table, key) USER_ROWS(table, key) " AND " key " NOT IN (SELECT oid FROM temp)"
 
-/* Each change to a catalog row gives it a new xmin. Other sessions' temporary tables are left out.
- */
+/* Each change to a catalog row gives it a new xmin, and an age is the cheapest way to sum those.
+ * Other sessions' temporary tables are left out. */
 /* clang-format off */
-static const char fingerprint_sql[] =
-    "WITH temp AS (SELECT oid, reltype FROM pg_catalog.pg_class WHERE oid >= 16384 AND relpersistence = 't')"
-    " SELECT concat(current_schemas(false), count(*), ' ', sum(hashtext(xmin::text))) FROM ("
-    "SELECT xmin FROM pg_catalog.pg_namespace WHERE nspname NOT LIKE 'pg\\_%'"
-    OF_RELATIONS("pg_class", "oid")
-    OF_RELATIONS("pg_attribute", "attrelid") " AND attnum > 0"
-    OF_RELATIONS("pg_attrdef", "adrelid")
-    OF_RELATIONS("pg_description", "objoid")
-    USER_ROWS("pg_constraint", "oid") " AND conrelid NOT IN (SELECT oid FROM temp)"
-    USER_ROWS("pg_type", "oid") " AND typrelid = 0 AND typelem = 0"
-    USER_ROWS("pg_proc", "oid") USER_ROWS("pg_rewrite", "oid") USER_ROWS("pg_trigger", "oid")
-    USER_ROWS("pg_enum", "oid") USER_ROWS("pg_operator", "oid") USER_ROWS("pg_cast", "oid")
-    USER_ROWS("pg_inherits", "inhrelid") USER_ROWS("pg_auth_members", "member") ") AS rows";
+#define DIGEST "concat(count(*), ' ', sum(age(xmin)) - count(*) * age('3'::xid)::int8) FROM ("
+#define USER_ROWS(table, key) "SELECT xmin FROM pg_catalog." table " WHERE " key " >= 16384"
+#define AND_ROWS(table, key) " UNION ALL " USER_ROWS(table, key)
+#define LASTING(key) " AND " key " NOT IN (SELECT oid FROM temp)"
+
+static const char *const fingerprint_sql[] = {
+    [MOAT_PG_OBJECTS] =
+        "SELECT current_schemas(false)::text || (SELECT string_agg(xmin::text, ' ' ORDER BY oid)"
+        " FROM pg_catalog.pg_namespace WHERE nspname NOT LIKE 'pg\\_%') || " DIGEST
+        USER_ROWS("pg_class", "oid") " AND relkind NOT IN ('i', 't') AND relpersistence <> 't'"
+        AND_ROWS("pg_type", "oid") " AND typrelid = 0 AND typelem = 0"
+        AND_ROWS("pg_constraint", "contypid") AND_ROWS("pg_inherits", "inhrelid")
+        AND_ROWS("pg_proc", "oid") AND_ROWS("pg_rewrite", "oid") AND_ROWS("pg_operator", "oid")
+        AND_ROWS("pg_cast", "oid") ") AS rows",
+    [MOAT_PG_DETAILS] =
+        "WITH temp AS (SELECT oid FROM pg_catalog.pg_class WHERE relpersistence = 't') SELECT " DIGEST
+        USER_ROWS("pg_class", "oid") " AND relkind = 'i' AND relpersistence <> 't'"
+        AND_ROWS("pg_attribute", "attrelid") " AND attnum > 0" LASTING("attrelid")
+        AND_ROWS("pg_attrdef", "adrelid") LASTING("adrelid")
+        AND_ROWS("pg_constraint", "conrelid") LASTING("conrelid")
+        AND_ROWS("pg_description", "objoid") AND_ROWS("pg_trigger", "oid")
+        AND_ROWS("pg_enum", "oid") AND_ROWS("pg_auth_members", "member") ") AS rows",
+};
 /* clang-format on */
 
-const char *moat_pg_schema_fingerprint(moat_pg_link *link) {
+bool moat_pg_fingerprint(moat_pg_link *link, moat_pg_depth depth, const char **fingerprints) {
   moat_pg_results results;
-  moat_pg_queue_often(link, fingerprint_sql, NULL);
-  return moat_pg_flush(link, &results, NULL) ? moat_pg_text(results.items[0], 0, 0) : NULL;
+  for (size_t i = 0; i <= depth; i++) {
+    moat_pg_queue_often(link, fingerprint_sql[i], NULL);
+  }
+  bool taken = moat_pg_flush(link, &results, NULL);
+  for (size_t i = 0; taken && i <= depth; i++) {
+    fingerprints[i] = moat_pg_text(results.items[i], 0, 0);
+  }
+  return taken;
 }
 
 const char *moat_pg_load_text(const moat_pg_loader *loader, int field) {

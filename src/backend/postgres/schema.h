@@ -101,8 +101,16 @@ typedef struct {
 
 /* In a transaction. Free the result with moat_catalog_free of its catalog. */
 moat_pg_schema *moat_pg_schema_load(moat_pg_link *link, const moat_scope *scope);
-/* A text that differs once the schema does. */
-const char *moat_pg_schema_fingerprint(moat_pg_link *link);
+
+typedef enum {
+  MOAT_PG_OBJECTS, /* relations, view bodies, functions and types: enough to judge a read, unless
+                      the scope narrows */
+  MOAT_PG_DETAILS, /* the rest, which takes several times as long to check */
+  MOAT_PG_DEPTHS,
+} moat_pg_depth;
+
+/* Sets a text for each depth up to `depth`, which differs once that part of the schema does. */
+bool moat_pg_fingerprint(moat_pg_link *link, moat_pg_depth depth, const char **fingerprints);
 
 /* Each gives NULL if there is none. A NULL `home` gives the first of all that have the name. */
 moat_pg_object *moat_pg_by_oid(const moat_pg_schema *schema, moat_pg_class class, int64_t oid);

@@ -18,7 +18,7 @@ typedef struct {
   const char *snapshot; /* as the transaction began */
   const char *identity; /* of the transaction, for a ticket */
   bool open;            /* that transaction has not ended */
-  bool schema_checked;
+  bool checked[MOAT_PG_DEPTHS];
 
   /* The statement that was bound and prepared last. */
   const char *sql;
@@ -40,14 +40,14 @@ typedef struct {
   moat_pg_link link;
   moat_pg_call call;
   moat_pg_schema *schema;
-  /* What the schema was loaded or last found good under. NULL if it must be loaded again. */
-  char *snapshot, *fingerprint;
+  /* For each depth, under what the schema was last found good, or NULL. */
+  char *snapshots[MOAT_PG_DEPTHS], *fingerprints[MOAT_PG_DEPTHS];
   int64_t loaded_at;
 } moat_pg_session;
 
-/* backend.c. Makes `schema` the present one. */
-bool moat_pg_check_schema(moat_pg_session *s);
-/* Notes that this transaction has changed the schema. */
+/* freshness.c. Makes `schema` the present one, as far as `depth`. */
+bool moat_pg_check_schema(moat_pg_session *s, moat_pg_depth depth);
+/* Has the schema loaded again: this transaction has changed it, or the server may be another. */
 void moat_pg_forget_schema(moat_pg_session *s);
 
 /* run.c */

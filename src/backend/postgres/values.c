@@ -197,6 +197,22 @@ static Oid own_type(const moat_value *value) {
   }
 }
 
+/* A document that is a string is read as that string, so it is written back as one. Text that opens
+ * an object, an array or a quoted string is taken for a document already. */
+static const moat_value *as_document(moat_arena *arena, const moat_value *value) {
+  const char *text =
+      value->type == MOAT_TEXT ? moat_arena_copy(arena, value->bytes, value->length) : "{";
+  text += strspn(text, " \t\r\n");
+  if (*text && strchr("{[\"", *text)) {
+    return value;
+  }
+  GString *json = moat_arena_string(arena);
+  moat_json_put_text(json, value->bytes, value->length);
+  moat_value *document = MOAT_NEW(arena, moat_value);
+  *document = moat_value_text(json->str);
+  return document;
+}
+
 bool moat_pg_write_parameters(const moat_statement *statement, const moat_pg_outline *outline,
                               moat_pg_parameters *parameters, moat_error *error) {
   size_t count = statement->param_count;
@@ -208,10 +224,14 @@ bool moat_pg_write_parameters(const moat_statement *statement, const moat_pg_out
   *parameters = (moat_pg_parameters){(int)count, MOAT_NEW_ARRAY(error->arena, Oid, count),
                                      MOAT_NEW_ARRAY(error->arena, const char *, count)};
   for (size_t i = 0; i < count; i++) {
-    const moat_value *value = &statement->params[i];
-    bool placed = outline->placed_parameters &&
-                  g_hash_table_contains(outline->placed_parameters, GSIZE_TO_POINTER(i + 1));
-    parameters->types[i] = value->type == MOAT_BLOB ? TYPE_BYTEA : placed ? 0 : own_type(value);
+    moat_pg_place place =
+        outline->places
+            ? GPOINTER_TO_UINT(g_hash_table_lookup(outline->places, GSIZE_TO_POINTER(i + 1)))
+            : MOAT_PG_UNPLACED;
+    const moat_value *value = place == MOAT_PG_JSON_CAST
+                                  ? as_document(error->arena, &statement->params[i])
+                                  : &statement->params[i];
+    parameters->types[i] = value->type == MOAT_BLOB ? TYPE_BYTEA : place ? 0 : own_type(value);
     parameters->has_lists |= value->type == MOAT_JSON && value->bytes[0] == '[';
     parameters->values[i] = value->type == MOAT_NULL ? NULL : text_of(value, error);
     if (value->type != MOAT_NULL && !parameters->values[i]) {

@@ -27,8 +27,10 @@ static void put_name(GString *out, const char *name) {
 }
 
 static void put_parameter(GString *out, size_t number, const moat_column *column) {
-  (void)column;
   g_string_append_printf(out, "$%zu", number);
+  if (column && column->type == MOAT_TYPE_JSON) {
+    g_string_append(out, g_strcmp0(column->declared_type, "json") == 0 ? "::json" : "::jsonb");
+  }
 }
 
 static void put_sample(GString *out, const moat_table *table, uint64_t rows, uint64_t wanted) {

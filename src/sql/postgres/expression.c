@@ -42,13 +42,17 @@ static void mention_dotted(moat_pg_walk *w, moat_pg_mention_kind kind, const cJS
       w, (moat_pg_mention){kind, moat_pg_name_part(names, 1), moat_pg_name_part(names, 0)});
 }
 
-void moat_pg_place_parameter(moat_pg_walk *w, const cJSON *node) {
+static void note_place(moat_pg_walk *w, const cJSON *node, moat_pg_place place) {
   const cJSON *number = moat_json_get(moat_json_get(node, "ParamRef"), "number");
   if (number) {
-    GHashTable **placed = &w->outline->placed_parameters;
-    *placed = *placed ? *placed : moat_arena_table(w->facts->arena, NULL, NULL);
-    g_hash_table_add(*placed, GINT_TO_POINTER(number->valueint));
+    GHashTable **places = &w->outline->places;
+    *places = *places ? *places : moat_arena_table(w->facts->arena, NULL, NULL);
+    g_hash_table_insert(*places, GINT_TO_POINTER(number->valueint), GINT_TO_POINTER(place));
   }
+}
+
+void moat_pg_place_parameter(moat_pg_walk *w, const cJSON *node) {
+  note_place(w, node, MOAT_PG_TYPED_PLACE);
 }
 
 static void visit_call(moat_pg_walk *w, const moat_pg_level *level, const cJSON *node) {
@@ -108,7 +112,9 @@ static void visit_cast(moat_pg_walk *w, const moat_pg_level *level, const cJSON 
   if (g_strcmp0(name, "regclass") == 0 && text && g_str_has_suffix(text, "_seq")) {
     return;
   }
-  moat_pg_place_parameter(w, moat_json_get(node, "arg"));
+  bool json = name && moat_pg_listed(MOAT_PG_LIST("json", "jsonb"), name) &&
+              !moat_json_get(type, "arrayBounds");
+  note_place(w, moat_json_get(node, "arg"), json ? MOAT_PG_JSON_CAST : MOAT_PG_TYPED_PLACE);
   moat_pg_walk_any(w, level, node);
 }
 

@@ -20,18 +20,21 @@ typedef struct {
   const moat_table *row_of; /* for MOAT_PG_ROW_FIELD, if x is a table */
 } moat_pg_mention;
 
+/* What a parameter's place in the statement says of its type. */
+typedef enum { MOAT_PG_UNPLACED, MOAT_PG_TYPED_PLACE, MOAT_PG_JSON_CAST } moat_pg_place;
+
 /* The outline of a statement that parsed. */
 typedef struct {
   const cJSON *statement;
   MOAT_VEC(moat_pg_mention) mentions;
   MOAT_VEC(moat_access) system_reads; /* of the engine's own catalogs, column by column */
   int parameter_count;
-  bool explains;                 /* the statement is planned, and not run */
-  GHashTable *placed_parameters; /* numbers of those whose place gives them a type, or NULL */
-  bool discards;                 /* may drop, truncate or rewrite a table */
-  bool rewrites;                 /* a table that it gives a new file keeps its rows */
-  bool asks_role;                /* its result may depend on the current role */
-  bool reads_settings;           /* any of them */
+  bool explains;       /* the statement is planned, and not run */
+  GHashTable *places;  /* a parameter's number → its moat_pg_place; may be NULL */
+  bool discards;       /* may drop, truncate or rewrite a table */
+  bool rewrites;       /* a table that it gives a new file keeps its rows */
+  bool asks_role;      /* its result may depend on the current role */
+  bool reads_settings; /* any of them */
 } moat_pg_outline;
 
 /* What names are resolved against. Keys are from moat_pg_key. */

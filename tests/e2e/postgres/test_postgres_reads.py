@@ -256,6 +256,14 @@ class Reads(cluster.Case):
         self.assertAllRefused(client, "hidden", ["TABLE v"])
         self.outside("ALTER FUNCTION f VOLATILE")
         self.assertAllRefused(client, "allow-functions", ["SELECT f()"])
+        self.outside("ALTER TABLE users RENAME secret TO old")
+        self.assertAllAnswered(client, ["SELECT name FROM users"])
+        self.outside("ALTER TABLE users RENAME name TO secret")
+        self.assertAllRefused(client, "hidden", ["SELECT secret FROM users"])
+        client = self.start()
+        self.assertAllAnswered(client, ["SELECT 1 FROM v"])
+        self.outside("CREATE OR REPLACE VIEW v AS SELECT pg_read_file('PG_VERSION') AS name")
+        self.assertAllRefused(client, "forbidden-function", ["TABLE v"])
 
     def test_a_locked_table_holds_up_no_other(self):
         self.load(USERS + "CREATE VIEW v AS TABLE users")
