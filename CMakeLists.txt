@@ -28,6 +28,9 @@ if(SQLMOAT_SANITIZE)
   add_link_options(-fsanitize=address,undefined)
 endif()
 
+# Each value of a result takes several calls into SQLite, GLib and libm.
+add_compile_options(-fno-plt -fno-math-errno)
+
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(GLIB REQUIRED IMPORTED_TARGET glib-2.0>=2.68)
 pkg_check_modules(CJSON REQUIRED IMPORTED_TARGET libcjson)

@@ -2,10 +2,11 @@
 
 #include "base/text.h"
 
+#include <limits.h>
 #include <math.h>
 #include <string.h>
 
-enum { CHUNK_BYTES = 4096, MAX_GROWTH = 6, MAX_DIGITS = 20, MAX_FAST_DECIMALS = 8 };
+enum { WORD_BYTES = 8, CHUNK_BYTES = 4096, MAX_GROWTH = 6, MAX_DIGITS = 20, MAX_FAST_DECIMALS = 8 };
 
 /* Makes room for `size` more bytes, and gives their start. End with `commit`. */
 static char *reserve(GString *out, size_t size) {
@@ -36,7 +37,7 @@ static char *escape_ascii(char *to, guchar c) {
 }
 
 /* Copies or replaces the character that starts with a byte above 0x7F. */
-static char *put_multibyte(char *to, const char **at, const char *end) {
+static char *put_multibyte(char *to, const char **at, const char *end, bool *valid) {
   const char *start = *at;
   if (g_unichar_validate(g_utf8_get_char_validated(start, end - start))) {
     *at = g_utf8_next_char(start);
@@ -48,30 +49,55 @@ static char *put_multibyte(char *to, const char **at, const char *end) {
   /* moat_json_parse keeps a NUL as C0 80. */
   bool nul = end - start >= 2 && memcmp(start, "\xC0\x80", 2) == 0;
   *at += nul ? 2 : 1;
+  *valid = false;
   return g_stpcpy(to, nul ? "\\u0000" : "\xEF\xBF\xBD");
 }
 
-void moat_json_put_text(GString *out, const char *bytes, size_t length) {
+/* How many of eight bytes come before the first that is a control character, a quote, a backslash
+ * or not ASCII. Each subtraction sets the top bit of the first byte that is below its operand. */
+static size_t count_plain(const char *bytes) {
+  const uint64_t ones = UINT64_C(0x0101010101010101);
+  uint64_t word = 0;
+  memcpy(&word, bytes, sizeof word);
+  word = GUINT64_FROM_LE(word);
+  uint64_t marks = (word | (word - ones * ' ') | ((word ^ (ones * '"')) - ones) |
+                    ((word ^ (ones * '\\')) - ones)) &
+                   (ones * 0x80);
+  return marks ? (size_t)__builtin_ctzll(marks) / CHAR_BIT : sizeof word;
+}
+
+bool moat_json_put_text(GString *out, const char *bytes, size_t length) {
+  bool valid = true;
   g_string_append_c(out, '"');
   for (size_t done = 0; done < length;) {
     size_t chunk = MIN(length - done, CHUNK_BYTES);
     char *to = reserve(out, chunk * MAX_GROWTH);
     const char *at = bytes + done;
     for (const char *stop = at + chunk; at < stop;) {
+      if (stop - at >= WORD_BYTES) {
+        size_t plain = count_plain(at);
+        memcpy(to, at, WORD_BYTES);
+        to += plain;
+        at += plain;
+        if (plain == WORD_BYTES) {
+          continue;
+        }
+      }
       guchar c = (guchar)*at;
-      if (G_LIKELY(c >= ' ' && c < 0x80 && c != '"' && c != '\\')) {
+      if (c >= 0x80) {
+        to = put_multibyte(to, &at, bytes + length, &valid);
+      } else if (c >= ' ' && c != '"' && c != '\\') {
         *to++ = *at++;
-      } else if (c < 0x80) {
+      } else {
         to = escape_ascii(to, c);
         at++;
-      } else {
-        to = put_multibyte(to, &at, bytes + length);
       }
     }
     commit(out, to);
     done = (size_t)(at - bytes);
   }
   g_string_append_c(out, '"');
+  return valid;
 }
 
 size_t moat_json_put_text_within(GString *out, const char *bytes, size_t length, size_t room) {

@@ -7,8 +7,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* A quoted string. Bytes that are not UTF-8 become U+FFFD, so the output is always valid. */
-void moat_json_put_text(GString *out, const char *bytes, size_t length);
+/* A quoted string. Bytes that are not UTF-8 become U+FFFD, so the output is always valid. Returns
+ * whether there were none. */
+bool moat_json_put_text(GString *out, const char *bytes, size_t length);
 /* As much of the text as takes at most `room` bytes between the quotes. Returns how much. */
 size_t moat_json_put_text_within(GString *out, const char *bytes, size_t length, size_t room);
 /* A quoted C string; NULL becomes null. */

@@ -39,6 +39,13 @@ static void put_tagged_bytes(GString *out, const char *tag, const moat_value *va
   g_string_append_c(out, '}');
 }
 
+static void put_text(GString *out, const moat_value *value) {
+  size_t start = out->len;
+  if (!moat_json_put_text(out, value->bytes, value->length)) {
+    put_tagged_bytes(g_string_truncate(out, start), "text_base64", value);
+  }
+}
+
 static void put_integer(GString *out, const moat_value *value) {
   if (value->integer >= -MAX_SAFE_INTEGER && value->integer <= MAX_SAFE_INTEGER) {
     moat_json_put_integer(out, value->integer);
@@ -76,11 +83,7 @@ void moat_value_put(GString *out, const moat_value *value) {
     break;
   case MOAT_TEXT:
   case MOAT_DIGITS:
-    if (moat_text_is_utf8(value->bytes, value->length)) {
-      moat_json_put_text(out, value->bytes, value->length);
-    } else {
-      put_tagged_bytes(out, "text_base64", value);
-    }
+    put_text(out, value);
     break;
   case MOAT_BLOB:
     put_tagged_bytes(out, "base64", value);

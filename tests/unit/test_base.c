@@ -51,10 +51,29 @@ static const char *written(const moat_value *value) {
 }
 
 static const char *const exact_values[] = {
-    "null", "true", "0", "-1", "9007199254740991", "5000000000000001", "{\"int\":\"9007199254740992\"}",
-    "{\"int\":\"-9223372036854775808\"}", "1.0", "-0.0", "0.1", "0.30000000000000004", "1e+300", "5e-324",
-    "123456789.125", "{\"real\":\"-Infinity\"}", "{\"real\":\"NaN\"}", "\"\"", "\"a\\u0000b\\n\\\"\\u001f é東😀\"",
-    "{\"base64\":\"\"}", "{\"base64\":\"AP8=\"}", "{\"text_base64\":\"/w==\"}", "[1,{\"a\":12345678901234567890123}]",
+    "null",
+    "true",
+    "0",
+    "-1",
+    "9007199254740991",
+    "5000000000000001",
+    "{\"int\":\"9007199254740992\"}",
+    "{\"int\":\"-9223372036854775808\"}",
+    "1.0",
+    "-0.0",
+    "0.1",
+    "0.30000000000000004",
+    "1e+300",
+    "5e-324",
+    "123456789.125",
+    "{\"real\":\"-Infinity\"}",
+    "{\"real\":\"NaN\"}",
+    "\"\"",
+    "\"a\\u0000b\\n\\\"\\u001f é東😀\"",
+    "{\"base64\":\"\"}",
+    "{\"base64\":\"AP8=\"}",
+    "{\"text_base64\":\"/w==\"}",
+    "[1,{\"a\":12345678901234567890123}]",
 };
 
 START_TEST(values_make_the_round_trip) {
@@ -67,8 +86,8 @@ START_TEST(values_make_the_round_trip) {
 END_TEST
 
 static const char *const bad_values[] = {
-    "{\"int\":\"1x\"}", "{\"real\":\"\"}", "{\"base64\":\"A\"}", "{\"base64\":\"A*==\"}", "1e999",
-    "{\"truncated\":true,\"bytes\":9,\"text\":\"a\"}",
+    "{\"int\":\"1x\"}",      "{\"real\":\"\"}", "{\"base64\":\"A\"}",
+    "{\"base64\":\"A*==\"}", "1e999",           "{\"truncated\":true,\"bytes\":9,\"text\":\"a\"}",
 };
 
 START_TEST(rejects_malformed_values) {
@@ -94,6 +113,25 @@ START_TEST(random_doubles_read_back_the_same) {
 }
 END_TEST
 
+START_TEST(random_text_reads_back_the_same) {
+  static const char *const pieces[] = {"a",  "plain words", " ",    "!", "#", "]",        "\"",
+                                       "\\", "\x1f",        "\x7f", "é", "😀", "\xC0\x80", ""};
+  g_autoptr(GRand) random = g_rand_new_with_seed(2);
+  for (int i = 0; i < 3000; i++) {
+    GString *text = moat_arena_string(moat_test_arena);
+    for (int count = i % 100 == 0 ? 3000 : i % 13; count > 0; count--) {
+      const char *piece = pieces[g_rand_int_range(random, 0, G_N_ELEMENTS(pieces))];
+      g_string_append_len(text, piece, (gssize)MAX(strlen(piece), 1));
+    }
+    moat_error error = {.arena = moat_test_arena};
+    moat_value back = read_value(
+        written(&(moat_value){MOAT_TEXT, .bytes = text->str, .length = text->len}), &error);
+    ck_assert(back.type == MOAT_TEXT && back.length == text->len &&
+              memcmp(back.bytes, text->str, text->len) == 0);
+  }
+}
+END_TEST
+
 START_TEST(a_shortened_value_is_valid_json_within_its_limit) {
   static const char *const pieces[] = {"a", "\"", "\x01", "東", "\xff"};
   GString *text = moat_arena_string(moat_test_arena);
@@ -106,18 +144,21 @@ START_TEST(a_shortened_value_is_valid_json_within_its_limit) {
     moat_value value = moat_value_text(text->str);
     ck_assert(!moat_value_put_within(out, &value, limit));
     ck_assert_uint_le(out->len, limit);
-    ck_assert(cJSON_IsTrue(moat_json_get(moat_json_parse(out->str, out->len, &error), "truncated")));
+    ck_assert(
+        cJSON_IsTrue(moat_json_get(moat_json_parse(out->str, out->len, &error), "truncated")));
   }
 }
 END_TEST
 
 START_TEST(shown_text_cannot_act_on_a_terminal) {
-  ck_assert_str_eq(moat_text_shown(moat_test_arena, "a\x1b[2J\n\xE2\x80\x8B\xff é"), "a\\u001b[2J\\n\\u200b\\xff é");
+  ck_assert_str_eq(moat_text_shown(moat_test_arena, "a\x1b[2J\n\xE2\x80\x8B\xff é"),
+                   "a\\u001b[2J\\n\\u200b\\xff é");
 }
 END_TEST
 
 static void collect_line(void *data, const char *text, size_t length) {
-  g_string_append_c(g_string_append_len(data, text ? text : "LONG", text ? (gssize)length : -1), '|');
+  g_string_append_c(g_string_append_len(data, text ? text : "LONG", text ? (gssize)length : -1),
+                    '|');
 }
 
 START_TEST(lines_do_not_depend_on_how_input_arrives) {
@@ -152,6 +193,7 @@ void moat_test_cases(TCase *cases) {
   moat_test_add_table(cases, values_make_the_round_trip, exact_values);
   moat_test_add_table(cases, rejects_malformed_values, bad_values);
   tcase_add_test(cases, random_doubles_read_back_the_same);
+  tcase_add_test(cases, random_text_reads_back_the_same);
   tcase_add_loop_test(cases, a_shortened_value_is_valid_json_within_its_limit, 0, 5);
   tcase_add_test(cases, shown_text_cannot_act_on_a_terminal);
   tcase_add_test(cases, lines_do_not_depend_on_how_input_arrives);
