@@ -139,7 +139,7 @@ bool moat_ch_bind(moat_backend *backend, moat_context *context, const moat_state
   (void)statement;
   binding b = {(moat_ch_link *)backend, context, facts};
   bool changes = facts->class > MOAT_CLASS_READ;
-  if (changes || moat_scope_narrows(backend->scope)) {
+  if (changes || b.link->checks_only || moat_scope_narrows(backend->scope)) {
     b.catalog = moat_ch_catalog(backend, context);
     if (!b.catalog) {
       return false;

@@ -89,7 +89,8 @@ bool moat_ch_verify(moat_ch_link *link, moat_context *context, const moat_ch_que
     }
     if (row == rows.items) {
       check_statement(facts, kind, detail);
-    } else if (strcmp(kind, "Function") == 0 && moat_ch_function_is_forbidden(detail)) {
+    } else if (strcmp(kind, "Function") == 0 && moat_ch_function_is_forbidden(detail) &&
+               strcmp(detail, "viewExplain") != 0) { /* its own spelling of (EXPLAIN …) */
       moat_facts_call(facts, detail, MOAT_FUNCTION_FORBIDDEN);
     } else if (strcmp(kind, "TableIdentifier") == 0 && !g_hash_table_contains(tables, detail)) {
       disagree(facts, "the table", detail);

@@ -216,7 +216,8 @@ class Scope(ClickHouseCase):
         for sql in ["SELECT k FROM open WHERE k IN open", "SELECT * FROM merge('^open$')",
                     "SELECT k FROM (SELECT k, [1] AS a FROM open) WHERE k IN a",
                     "WITH a AS (SELECT * FROM open), b AS (SELECT * FROM a) SELECT * FROM b",
-                    "SELECT number + 1 FROM system.numbers LIMIT 1", "EXISTS open"]:
+                    "SELECT number + 1 FROM system.numbers LIMIT 1", "EXISTS open",
+                    "SELECT count() > 0 ? 1 : 0 FROM (EXPLAIN SELECT * FROM open)"]:
             self.assertEqual(client.rows(sql), [[1]], sql)
         client.ok("execute", sql="INSERT INTO open VALUES (2)")
         elsewhere = self.serve(self.url, env={"CLICKHOUSE_DATABASE_ALLOWLIST": "default"})
