@@ -87,11 +87,17 @@ type_words ::= type_words LP type_words RP.
 //////////////////////////////// Settings
 
 settings ::= SETTINGS(S) setting_list(E). [SHORT] { moat_ch_output_clause(r, S, E); }
+own_settings ::= OWN_SETTINGS LP setting_list RP. // of a column, a projection or a dictionary
 %type setting_list {const moat_ch_token *}
 setting_list(A) ::= setting(A).
 setting_list(A) ::= setting_list COMMA setting(E). { A = E; }
 %type setting {const moat_ch_token *}
-setting(A) ::= name(N) EQ NUMBER|STRING|ID(V). { moat_ch_set(r, N, A = V); }
+setting(A) ::= name(N) EQ NUMBER|STRING(V).    { moat_ch_set(r, N, A = V); }
+setting(A) ::= name(N) EQ ID(V). [SHORT]       { moat_ch_set(r, N, A = V); }
+setting(A) ::= name(N) EQ ID LP type_words RP(E). {
+  moat_ch_forbid_words(r, N, N + 2, "Leave it out.");
+  A = E;
+}
 setting(A) ::= name(N) EQ MINUS NUMBER(V).     { moat_ch_set(r, N, A = V); }
 
 //////////////////////////////// Expressions
@@ -476,6 +482,8 @@ new_database ::= DATABASE condition name(N).       { DATABASE(CREATE, N); }
 definition ::= .
 definition ::= definition on_cluster.
 definition ::= definition settings.
+definition ::= definition own_settings.
+definition ::= definition DEPENDS_ON paths. [SHORT]
 definition ::= definition LP elements RP.
 definition ::= definition LP elements COMMA RP.
 definition ::= definition ENGINE engine.
@@ -489,7 +497,7 @@ definition ::= definition AS path(P). [SHORT]  { ACCESS(READ, P)->is_model = tru
 definition ::= definition AS table_function.
 definition ::= definition ID(W).               { moat_ch_create_word(r, W); }
 definition ::= definition ID(W) EQ name.       { moat_ch_create_word(r, W); }
-definition ::= definition DESC|DIRECTION|NUMBER|OFFSET.
+definition ::= definition DESC|DIRECTION|NUMBER|OFFSET|WORD_OPERATOR.
 definition ::= definition DICTIONARY_CLAUSE(C) LP type_words RP(E). {
   moat_ch_dictionary_clause(r, (moat_ch_span){C, E});
 }
@@ -519,6 +527,7 @@ column ::= name.
 column ::= column type.
 column ::= column DOT|NOT_NULL|PRIMARY_KEY.
 column ::= column COMMENT STRING.
+column ::= column own_settings.
 column ::= column DEFAULT|MATERIALIZED. [SHORT]
 column ::= column TTL. [SHORT]
 column ::= column DEFAULT|MATERIALIZED expr.
@@ -527,6 +536,7 @@ column ::= column TTL expr. { r->has_column_ttl = true; }
 index ::= name.
 index ::= name expr index_options.
 index_options ::= .
+index_options ::= index_options WITH own_settings.
 index_options ::= index_options ID. [SHORT]
 index_options ::= index_options ID expr. // TYPE, GRANULARITY, AFTER
 constraint ::= name ID expr.

@@ -36,7 +36,7 @@ static const char *report_sql(const moat_backend *backend, const moat_context *c
                : PROCESSES(", if(user = currentUser(), substringUTF8(query, 1, 200), NULL) AS sql");
   case MOAT_REPORT_SERVER_METRICS:
     return "SELECT metric, value FROM (SELECT 0 AS n, 'version' AS metric, version() AS value "
-           "UNION ALL SELECT 1, 'uptime_seconds', toString(uptime()) UNION ALL "
+           "UNION ALL SELECT 1, 'server_uptime_seconds', toString(uptime()) UNION ALL "
            "SELECT 2, metric, toString(m.value) FROM system.metrics AS m WHERE m.value != 0) "
            "ORDER BY n, metric";
   case MOAT_REPORT_CLUSTER_INFO:

@@ -189,10 +189,16 @@ static bool load(moat_ch_link *link, moat_context *context, const char *stamp) {
 
 const moat_catalog *moat_ch_catalog(moat_backend *backend, moat_context *context) {
   moat_ch_link *link = (moat_ch_link *)backend;
+  /* The gate also asks after a failure, for a hint. */
+  moat_context own = *context;
+  moat_error_clear(&own.error);
   moat_ch_rows rows = {0};
-  if (!link->catalog_is_new && moat_ch_select(link, context, stamp_sql, NULL, NULL, &rows)) {
+  if (!link->catalog_is_new && moat_ch_select(link, &own, stamp_sql, NULL, NULL, &rows)) {
     const char *stamp = rows.count > 0 ? rows.items[0][0] : "";
-    link->catalog_is_new = g_strcmp0(stamp, link->catalog_stamp) == 0 || load(link, context, stamp);
+    link->catalog_is_new = g_strcmp0(stamp, link->catalog_stamp) == 0 || load(link, &own, stamp);
+  }
+  if (context->error.kind == MOAT_ERROR_NONE) {
+    context->error = own.error;
   }
   return link->catalog_is_new ? link->catalog : NULL;
 }

@@ -167,11 +167,15 @@ static void put_parameter(GString *out, size_t number, const moat_column *column
   g_string_append_printf(out, "{p%zu:%s}", number, column ? column->declared_type : "String");
 }
 
-/* SAMPLE needs a sampling key, which few tables have. Whole blocks are cheap to skip. */
+/* SAMPLE needs a sampling key, which few tables have. Runs of rows let a MergeTree skip the
+ * granules between them. */
 static void put_sample(GString *out, const moat_table *table, uint64_t rows, uint64_t wanted) {
-  (void)table;
-  g_string_append_printf(out, " WHERE rand() %% %" G_GUINT64_FORMAT " = 0 LIMIT %" G_GUINT64_FORMAT,
-                         MAX(rows / MAX(wanted, 1), 1), wanted);
+  uint64_t stride = MAX(rows / MAX(wanted, 1), 1);
+  g_string_append_printf(out, " %s %% %" G_GUINT64_FORMAT " = 0 LIMIT %" G_GUINT64_FORMAT,
+                         table->module && moat_ch_listed("*MergeTree", table->module)
+                             ? "PREWHERE cityHash64(_part, intDiv(_part_offset, 64))"
+                             : "WHERE rand()",
+                         stride, wanted);
 }
 
 const moat_dialect moat_clickhouse_dialect = {

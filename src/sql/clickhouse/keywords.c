@@ -61,6 +61,7 @@ static const struct {
     {"ARRAY", "JOIN", CH_ARRAY_JOIN},
     {"AT", "TIME", CH_AT_TIME},
     {"CURRENT", "ROW", CH_ID},
+    {"DEPENDS", "ON", CH_DEPENDS_ON, BEFORE_SELECT},
     {"FORMAT", "Values", CH_VALUES, BEFORE_SELECT},
     {"GLOBAL", "IN", CH_IN},
     {"GLOBAL", "NOT", CH_NOT},
@@ -202,6 +203,9 @@ static int type_in_context(const progress *seen, const moat_ch_token *token, int
                ? type
                : CH_ID;
   case CH_SETTINGS:
+    if (next->type == CH_LP && next[2].type == CH_EQ) {
+      return CH_OWN_SETTINGS;
+    }
     return (next->type == CH_ID || next->type == CH_QUOTED) && next[1].type == CH_EQ ? type
                                                                                      : CH_WORD;
   case CH_FORMAT:

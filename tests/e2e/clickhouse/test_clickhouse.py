@@ -103,6 +103,14 @@ class Results(ClickHouseCase):
                                          "FROM numbers(9000) SETTINGS max_block_size = 1000")
         self.assertRegex(text, "^Error: late")
 
+    def test_hints_and_sampled_statistics(self):
+        client = self.serve(self.new_database(
+            "CREATE TABLE events ORDER BY number AS SELECT * FROM numbers(3000000)"))
+        self.assertIn("events.number?", client.fails("query", sql="SELECT numbr FROM events"))
+        stats = client.ok("table_stats", table="events")
+        self.assertEqual((stats["rows"], stats["sampled"]), (3000000, True))
+        self.assertGreater(stats["columns"][0]["max"], 1500000)
+
     def test_a_statement_of_a_mebibyte(self):
         client = self.serve(self.new_database("CREATE TABLE t (s String) ENGINE = Memory"),
                             *READ_WRITE)
@@ -216,12 +224,36 @@ class Scope(ClickHouseCase):
         for sql in ["SELECT k FROM open WHERE k IN open", "SELECT * FROM merge('^open$')",
                     "SELECT k FROM (SELECT k, [1] AS a FROM open) WHERE k IN a",
                     "WITH a AS (SELECT * FROM open), b AS (SELECT * FROM a) SELECT * FROM b",
-                    "SELECT number + 1 FROM system.numbers LIMIT 1", "EXISTS open",
-                    "SELECT count() > 0 ? 1 : 0 FROM (EXPLAIN SELECT * FROM open)"]:
+                    "SELECT number + 1 FROM system.numbers LIMIT 1", "EXISTS open"]:
             self.assertEqual(client.rows(sql), [[1]], sql)
-        client.ok("execute", sql="INSERT INTO open VALUES (2)")
+        inserted = client.ok("execute", sql="INSERT INTO open SELECT 2 FROM (EXPLAIN SELECT 1)")
+        self.assertNotIn("rows", inserted)
         elsewhere = self.serve(self.url, env={"CLICKHOUSE_DATABASE_ALLOWLIST": "default"})
         self.assertRefused(elsewhere.fails("query", sql="SELECT * FROM open"), "scope")
+
+    def test_stored_definitions_are_understood(self):
+        """One that is not would be out of scope."""
+        definitions = [
+            "TABLE a (k UInt64 COMMENT 'c' CODEC(ZSTD), e DateTime DEFAULT now(), d Date TTL e,"
+            " l ALIAS k + 1, n Nested(`x y` Int8), j JSON(a.b UInt8, SKIP c),"
+            " s String SETTINGS (max_compress_block_size = 8), CONSTRAINT c CHECK k < 9,"
+            " INDEX i s TYPE text(tokenizer = 'splitByNonAlpha'), PROJECTION p (SELECT k ORDER BY"
+            " k) WITH SETTINGS (index_granularity = 2)) PARTITION BY toYYYYMM(e) ORDER BY k"
+            " TTL e DELETE WHERE k = 1, e + INTERVAL 1 DAY RECOMPRESS CODEC(LZ4) COMMENT 'c'",
+            "TABLE b (k UInt64, v Int8, e Date) ORDER BY k TTL e GROUP BY k SET v = max(v)",
+            "TABLE c (k UInt64) ENGINE = File(CSV)",
+            "VIEW d AS SELECT sum(k) OVER (ROWS 1 PRECEDING) FROM b UNION ALL SELECT 1 COMMENT 'c'",
+            "MATERIALIZED VIEW e REFRESH EVERY 1 DAY OFFSET 2 HOUR RANDOMIZE FOR 1 MINUTE"
+            " ENGINE = Memory EMPTY AS SELECT k FROM b",
+            "MATERIALIZED VIEW f REFRESH AFTER 1 DAY DEPENDS ON e SETTINGS refresh_retries = 1"
+            " APPEND TO c EMPTY AS SELECT k FROM b",
+            "DICTIONARY g (k UInt64, v Int8 EXPRESSION v + 1 INJECTIVE) PRIMARY KEY k"
+            " SOURCE(CLICKHOUSE(USER 'default' DB currentDatabase() TABLE b)) LIFETIME(9)"
+            " LAYOUT(HASHED()) SETTINGS(max_threads = 1)"]
+        for definition in definitions:
+            self.outside(f"CREATE {definition}")
+        listed = self.serve(self.url, "--hide", "vault*").ok("list_tables", database=self.name)
+        self.assertEqual([row[0] for row in listed["rows"]], [*"abcdefg", "open"])
 
     def test_a_view_cannot_borrow_another_database(self):
         other = self.name
