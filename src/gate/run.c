@@ -132,11 +132,12 @@ static bool run_step(passage *p, size_t index) {
   if (!p->engine->run(p->backend, &p->call->context, &page.sink)) {
     return false;
   }
+  bool has_result = page.has_columns;
   moat_page_finish(&page, false);
   g_string_append(p->rows, p->request->batch ? "}" : "");
   bool overflows = start > 0 && (int64_t)p->rows->len > room;
-  if (!page.has_columns || overflows) {
-    p->rows_dropped |= page.has_columns;
+  if (!has_result || overflows) {
+    p->rows_dropped |= has_result;
     g_string_truncate(p->rows, start);
   }
   return true;
