@@ -1,16 +1,15 @@
 #include "base/lines.h"
 
 #include "base/limits.h"
+#include "base/text.h"
 
 #include <string.h>
 
-#define BOM "\xEF\xBB\xBF"
-
 static void handle(moat_lines *lines, const char *text, size_t length) {
   lines->number++;
-  if (length >= strlen(BOM) && memcmp(text, BOM, strlen(BOM)) == 0) {
-    text += strlen(BOM);
-    length -= strlen(BOM);
+  if (length >= strlen(MOAT_BOM) && memcmp(text, MOAT_BOM, strlen(MOAT_BOM)) == 0) {
+    text += strlen(MOAT_BOM);
+    length -= strlen(MOAT_BOM);
   }
   while (length > 0 && g_ascii_isspace(text[length - 1])) {
     length--;

@@ -6,6 +6,8 @@
 
 #include <stdbool.h>
 
+#define MOAT_BOM "\xEF\xBB\xBF"
+
 /* For hash tables keyed by names that ignore ASCII case. */
 guint moat_name_hash(gconstpointer name);
 gboolean moat_name_equal(gconstpointer left, gconstpointer right);

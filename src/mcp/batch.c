@@ -7,6 +7,7 @@ enum { MAX_BATCH_MESSAGES = 100 };
 typedef struct {
   moat_channel channel; /* first */
   moat_channel *outer;
+  moat_arena *arena;
   GString *replies;
   int unfinished;
 } collector;
@@ -32,8 +33,7 @@ static void finish_one(moat_channel *channel) {
   if (self->outer->finish) {
     self->outer->finish(self->outer);
   }
-  g_string_free(self->replies, TRUE);
-  g_free(self);
+  moat_arena_free(self->arena);
 }
 
 const moat_channel *moat_batch_outer(const moat_channel *channel) {
@@ -49,8 +49,10 @@ bool moat_batch_receive(moat_mcp *mcp, moat_session *session, moat_channel *chan
                     MAX_BATCH_MESSAGES);
     return false;
   }
-  collector *self = g_new(collector, 1);
-  *self = (collector){{collect, finish_one}, channel, g_string_new("["), count + 1};
+  moat_arena *arena = moat_arena_new();
+  collector *self = MOAT_NEW(arena, collector);
+  *self = (collector){{collect, finish_one}, channel, arena, moat_arena_string(arena), count};
+  g_string_append_c(self->replies, '[');
   for (const cJSON *element = batch->tree->child; element; element = element->next) {
     moat_message message = moat_rpc_read(batch->arena, element);
     if (message.revision) {
@@ -59,6 +61,5 @@ bool moat_batch_receive(moat_mcp *mcp, moat_session *session, moat_channel *chan
     }
     moat_mcp_receive(mcp, session, &self->channel, &message);
   }
-  finish_one(&self->channel);
   return true;
 }

@@ -2,13 +2,13 @@
 #include "transport/transport.h"
 
 #include "base/limits.h"
+#include "base/text.h"
 #include "worker/buffer.h"
 
 #include <errno.h>
 #include <string.h>
 #include <unistd.h>
 
-#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 enum { MAX_BACKLOG_BYTES = 4 * MOAT_MIB, END_BYTES = 256 };
 
 typedef struct {
@@ -50,7 +50,7 @@ static void take_line(stdio_client *self, const char *line, size_t length) {
         self->arena, self->long_head ? self->long_head : moat_arena_copy(self->arena, line, end),
         moat_arena_copy(self->arena, line + length - end, end));
     g_clear_pointer(&self->long_head, g_free);
-  } else if (strspn(line, BYTE_ORDER_MARK " \t\r") >= length) {
+  } else if (strspn(line, MOAT_BOM " \t\r") >= length) {
     return;
   } else {
     message = moat_rpc_parse(self->arena, line, length);
