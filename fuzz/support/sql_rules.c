@@ -11,7 +11,9 @@ const moat_fuzz_rule moat_fuzz_sql_rules[] = {
      "SELECT «column» FROM «table» «join» (SELECT «atom» AS «column») USING («column»)\n"
      "SELECT «column» FROM «table» NATURAL «join» (SELECT «atom» «column»)\n"
      "SELECT count(*) FROM «table» WHERE «value»\n"
-     "WITH k AS (SELECT «atom») SELECT (SELECT * FROM k) FROM «table»\n"},
+     "WITH k AS (SELECT «atom») SELECT (SELECT * FROM k) FROM «table»\n"
+     "SELECT «call» FROM «search index»\n"},
+    {"search index", "f4\ne\nf\ne('a1')\n"},
     {"table", "u\nt\nt\nt\nu\n«object»\n«object»\nmain.«object»\n'T'\n\"t\"\n[u]\n"},
     {"object",
      "u\nt\nh\np\nc\nr\nn\nk\nv\nw\nj\ne\nf\nf4\nfv\nbox\nlog\ncopy\nf_data\ne_content\n"

@@ -3,6 +3,7 @@
 #include "sql/sqlite/sqlite.h"
 #include "support/suite.h"
 
+#include <sqlite3.h>
 #include <string.h>
 
 static moat_facts parse(const char *sql) {
@@ -246,7 +247,27 @@ START_TEST(knows_functions_and_pragmas) {
 }
 END_TEST
 
+START_TEST(allows_every_ordinary_function_of_the_linked_sqlite) {
+  sqlite3 *db = NULL;
+  sqlite3_stmt *names = NULL;
+  sqlite3_open(":memory:", &db);
+  sqlite3_prepare_v2(db, "SELECT name FROM pragma_function_list WHERE name <> 'rtreecheck'", -1,
+                     &names, NULL);
+  int count = 0;
+  for (; sqlite3_step(names) == SQLITE_ROW; count++) {
+    const char *name = (const char *)sqlite3_column_text(names, 0);
+    bool for_debugging = g_str_has_suffix(name, "_debug");
+    ck_assert_msg(for_debugging || moat_sqlite_function_risk(name) != MOAT_FUNCTION_UNLISTED, "%s",
+                  name);
+  }
+  ck_assert_int_gt(count, 100);
+  sqlite3_finalize(names);
+  sqlite3_close(db);
+}
+END_TEST
+
 void moat_test_cases(TCase *cases) {
+  tcase_add_test(cases, allows_every_ordinary_function_of_the_linked_sqlite);
   tcase_add_test(cases, classes_statements);
   tcase_add_test(cases, says_where_the_syntax_breaks);
   tcase_add_test(cases, outlines_the_statement);

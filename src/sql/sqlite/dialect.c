@@ -12,11 +12,9 @@ static const char *refusal_of(const moat_node *statement) {
   case NODE_VACUUM:
     return "VACUUM rewrites the database file or copies it, so no mode allows it. The owner can "
            "run it with the sqlite3 shell.";
-  case NODE_TRANSACTION:
+  default:
     return "each call is one transaction, so no mode allows BEGIN, COMMIT, ROLLBACK or savepoints. "
            "Use execute_batch to make several changes all or nothing.";
-  default:
-    return NULL;
   }
 }
 

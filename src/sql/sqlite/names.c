@@ -283,8 +283,8 @@ static void read_shared(moat_walk *walk, const moat_relation *one, const moat_re
   }
 }
 
-void moat_walk_join(moat_walk *walk, const moat_frame *frame, const moat_node *item) {
-  const moat_relation *right = frame->relations;
+void moat_walk_join(moat_walk *walk, const moat_relation *right, const moat_node *item) {
+  const moat_relation *nearest = right->next;
   MOAT_EACH_CHILD (name, moat_node_child(item, NODE_USING)) {
     for (const moat_relation *side = right; side && moat_walk_afford(walk, 1); side = side->next) {
       if (find_column(walk, side, name->name)) {
@@ -292,7 +292,7 @@ void moat_walk_join(moat_walk *walk, const moat_frame *frame, const moat_node *i
       }
     }
   }
-  for (const moat_relation *left = right->next;
+  for (const moat_relation *left = nearest;
        item->flags & FLAG_NATURAL && left && moat_walk_afford(walk, 1); left = left->next) {
     read_shared(walk, left, right);
     read_shared(walk, right, left);

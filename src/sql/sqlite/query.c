@@ -99,7 +99,7 @@ void moat_walk_from(moat_walk *walk, moat_frame *frame, const moat_node *from) {
       moat_walk_query(walk, frame->outer, item->first, &relation->shape);
       frame->has_group |= (item->first->flags & FLAG_GROUP) != 0;
     }
-    moat_walk_join(walk, frame, item);
+    moat_walk_join(walk, frame->relations, item);
   }
 }
 

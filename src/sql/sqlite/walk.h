@@ -73,8 +73,8 @@ void moat_walk_name_column(moat_walk *walk, moat_shape *shape, const char *name)
 void moat_walk_star(moat_walk *walk, const moat_frame *frame, const moat_node *star,
                     moat_shape *shape);
 bool moat_walk_is_alias(moat_walk *walk, const moat_node *results, const moat_node *column);
-/* The columns that USING or NATURAL compare, when `item` has just been added to `frame`. */
-void moat_walk_join(moat_walk *walk, const moat_frame *frame, const moat_node *item);
+/* The columns that USING or NATURAL compare, when `item` has just been added as `right`. */
+void moat_walk_join(moat_walk *walk, const moat_relation *right, const moat_node *item);
 void moat_walk_finish(moat_walk *walk);
 
 /* tables.c: what the name of a table stands for. */
