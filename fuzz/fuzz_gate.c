@@ -106,7 +106,8 @@ static void check_write(victim *v, moat_arena *arena, const char *sql) {
   }
 }
 
-/* The class that is checked: the parser's if that is a read, and else the whole gate's. */
+/* The mildest class that anyone is told: the parser's if that is a read, or that of a check or a
+ * run. */
 static moat_class judge(const moat_fuzz_server *server, moat_arena *arena, const GString *sql) {
   moat_call *call = moat_fuzz_call(server, arena);
   moat_statement statement = {sql->str, sql->len};
@@ -120,7 +121,11 @@ static moat_class judge(const moat_fuzz_server *server, moat_arena *arena, const
   }
   /* The rows that conflict must be the same in both runs. */
   g_autofree char *lower = g_ascii_strdown(sql->str, -1);
-  return ran && !strstr(lower, "random") ? call->record.class : MOAT_CLASS_UNKNOWN;
+  moat_verdict verdict;
+  return ran && !strstr(lower, "random") &&
+                 moat_gate_check(moat_fuzz_call(server, arena), &statement, &facts, &verdict)
+             ? MIN(call->record.class, verdict.class)
+             : MOAT_CLASS_UNKNOWN;
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
