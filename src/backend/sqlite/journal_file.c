@@ -14,6 +14,7 @@
 enum { NAME_DIGITS = 32, LOCK_WAIT_MS = 10000 };
 
 static const char settings[] = "PRAGMA journal_mode = WAL;"
+                               "PRAGMA cache_size = 32;"
                                "PRAGMA journal_size_limit = 4194304;"
                                "PRAGMA secure_delete = ON;";
 
