@@ -497,7 +497,7 @@ definition ::= definition AS path(P). [SHORT]  { ACCESS(READ, P)->is_model = tru
 definition ::= definition AS table_function.
 definition ::= definition ID(W).               { moat_ch_create_word(r, W); }
 definition ::= definition ID(W) EQ name.       { moat_ch_create_word(r, W); }
-definition ::= definition DESC|DIRECTION|NUMBER|OFFSET|WORD_OPERATOR.
+definition ::= definition DESC|DIRECTION|NUMBER|OFFSET.
 definition ::= definition DICTIONARY_CLAUSE(C) LP type_words RP(E). {
   moat_ch_dictionary_clause(r, (moat_ch_span){C, E});
 }

@@ -2,7 +2,7 @@
 #include "sql/clickhouse/reader.h"
 
 static const char schedule_words[] =
-    "EVERY AFTER RANDOMIZE SECOND* MINUTE* HOUR* DAY* WEEK* MONTH* YEAR*";
+    "EVERY AFTER RANDOMIZE* SECOND* MINUTE* HOUR* DAY* WEEK* MONTH* YEAR*";
 
 static void destroy(moat_ch_reader *r, const char *why) {
   moat_facts_raise(r->facts, MOAT_CLASS_DESTRUCTIVE, why);

@@ -80,6 +80,7 @@ static const struct {
     {"ORDER", "BY", CH_ORDER_BY},
     {"PARTITION", "BY", CH_PARTITION_BY},
     {"PRIMARY", "KEY", CH_PRIMARY_KEY},
+    {"RANDOMIZE", "FOR", CH_ID, BEFORE_SELECT},
     {"RESPECT", "NULLS", CH_NULL_TREATMENT},
     {"SAMPLE", "BY", CH_SAMPLE_BY},
     {"TO", "TABLE", CH_TO_TABLE, BEFORE_SELECT},

@@ -99,7 +99,7 @@ moat_ch_node *moat_ch_call(moat_ch_reader *r, const moat_ch_token *name,
 /* A function that is named with no brackets, as after APPLY. */
 void moat_ch_call_by_name(moat_ch_reader *r, const moat_ch_node *node);
 void moat_ch_table_function(moat_ch_reader *r, moat_ch_path path, const moat_ch_list *arguments);
-void moat_ch_engine(moat_ch_reader *r, const moat_ch_token *name, const moat_ch_list *arguments);
+void moat_ch_engine(moat_ch_reader *r, const moat_ch_token *token, const moat_ch_list *arguments);
 void moat_ch_dictionary_clause(moat_ch_reader *r, moat_ch_span clause);
 
 /* clauses.c */
