@@ -52,9 +52,8 @@ class Bench:
             insert = {"sql": "INSERT INTO t VALUES (?, ?)", "params": [1, "a"]}
             yield "a batch of 10,000 INSERTs", timed(client, "execute_batch",
                                                      statements=[insert] * 1000 * tenths)
-            creates = [{"sql": f"CREATE TABLE n{i}(a, b, c)"} for i in range(100 * tenths)]
-            yield "a batch of 1,000 CREATE TABLEs", timed(client, "execute_batch",
-                                                          statements=creates)
+            creates = [{"sql": f"CREATE TABLE n{i}(a, b, c)"} for i in range(30 * tenths)]
+            yield "a batch of 300 CREATE TABLEs", timed(client, "execute_batch", statements=creates)
 
     def wide_table(self, tenths: int) -> Timings:
         columns = [f"c{i}" for i in range(200 * tenths - 1)]

@@ -68,10 +68,17 @@ static bool parse_all(passage *p) {
         moat_dialect_parse(p->call->gate->dialect, statement->sql, statement->length, &p->facts[i]);
   }
   record_sql(p);
+  size_t schema_changes = 0;
   for (size_t i = 0; i < request->count; i++) {
     if (!moat_gate_obey(p->call, moat_policy_judge_kind(&p->policy, &p->facts[i]))) {
       return blame_statement(p, i);
     }
+    schema_changes += p->facts[i].changes_schema;
+  }
+  if (schema_changes > MOAT_MAX_BATCH_SCHEMA_CHANGES) {
+    return moat_refuse(&p->call->context.error, MOAT_RULE_LIMIT,
+                       "a batch may change the schema %d times at most. Split it.",
+                       MOAT_MAX_BATCH_SCHEMA_CHANGES);
   }
   p->plan = (moat_plan){.writes = p->call->record.class > MOAT_CLASS_READ,
                         .dry_run = p->policy.dry_run,

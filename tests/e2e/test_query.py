@@ -132,6 +132,12 @@ class Writes(Case):
         self.assertEqual(result["changes"],
                          [{"table": "t", "inserted": 0, "updated": 5, "deleted": 0}])
 
+    def test_a_batch_past_its_limits_is_refused(self):
+        client = self.serve(self.database(SCHEMA), *READ_WRITE)
+        for statements in [[{"sql": "SELECT 1"}] * 10001,
+                           [{"sql": f"CREATE TABLE n{i}(a)"} for i in range(301)]]:
+            self.assertRefused(client.fails("execute_batch", statements=statements), "limit")
+
     def test_a_trigger_that_another_program_adds_is_judged(self):
         path = self.database(SCHEMA)
         client = self.serve(path, *READ_WRITE)
