@@ -133,21 +133,15 @@ static bool put_key(moat_builder *builder, const moat_arguments *arguments, moat
   return true;
 }
 
-/* In RETURNING, SQLite 3.40 gives each bare column the affinity of the table's first: 1.0 comes
- * back as 1, or a large integer is rounded to a double. Expressions keep the stored value. */
+/* In RETURNING, SQLite 3.40 turns the integers of a bare column into doubles if the table's first
+ * column is REAL. An expression keeps them. */
 static void put_sqlite_returned(moat_builder *builder, const char *before,
                                 const moat_column *column) {
   const moat_table *table = builder->table;
+  bool may_round = column->type != MOAT_TYPE_REAL &&
+                   (table->partial || table->columns.items[0].type == MOAT_TYPE_REAL);
   g_string_append(builder->sql, before);
-  if (column->type == MOAT_TYPE_REAL) {
-    moat_builder_put_name(builder, "CASE typeof(", column->name);
-    moat_builder_put_name(builder, ") WHEN 'real' THEN 1.0 * ", column->name);
-    moat_builder_put_name(builder, " ELSE ", column->name);
-    g_string_append(builder->sql, " END");
-  } else {
-    bool may_round = table->partial || table->columns.items[0].type == MOAT_TYPE_REAL;
-    moat_builder_put_name(builder, may_round ? "+" : "", column->name);
-  }
+  moat_builder_put_name(builder, may_round ? "+" : "", column->name);
   moat_builder_put_name(builder, " AS ", column->name);
 }
 

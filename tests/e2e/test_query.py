@@ -132,6 +132,17 @@ class Writes(Case):
         self.assertEqual(result["changes"],
                          [{"table": "t", "inserted": 0, "updated": 5, "deleted": 0}])
 
+    def test_returning_gives_the_stored_values(self):
+        client = self.serve(self.database("CREATE TABLE a(r REAL, i INT);"
+                                          "CREATE TABLE b(i INT, r REAL);"), *READ_WRITE)
+        for table in "ab":
+            _, text = client.call("execute",
+                                  sql=f"INSERT INTO {table} VALUES (2, 2) RETURNING i, r")
+            self.assertIn('"rows":[[2,2.0]]', text)
+        insert = "INSERT INTO a VALUES (1, 9007199254740993) RETURNING "
+        self.assertRegex(client.call("execute", sql=insert + "i")[1], r'"9007199254740993"|\+i')
+        self.assertIn('"9007199254740993"', client.call("execute", sql=insert + "+i")[1])
+
     def test_a_batch_past_its_limits_is_refused(self):
         client = self.serve(self.database(SCHEMA), *READ_WRITE)
         for statements in [[{"sql": "SELECT 1"}] * 10001,

@@ -1,6 +1,7 @@
 /* Values, rows and statements of our own. */
 #include "backend/sqlite/link.h"
 #include "backend/sqlite/table_info.h"
+#include "base/text.h"
 
 #include <math.h>
 
@@ -94,6 +95,34 @@ static bool read_row(sqlite3_stmt *statement, moat_value *values, int count) {
   return true;
 }
 
+/* Before 3.42, RETURNING gives each bare column the affinity of the table's first. A whole REAL
+ * then comes back as an integer, or an integer as a double, which may have lost digits. */
+static bool mend_returned_row(sqlite3_stmt *statement, moat_context *context, moat_value *values,
+                              int count) {
+  for (int i = 0; i < count; i++) {
+    moat_value *value = &values[i];
+    const char *column = sqlite3_column_origin_name(statement, i);
+    bool holds_reals = moat_sqlite_type_of(sqlite3_column_decltype(statement, i)) == MOAT_TYPE_REAL;
+    if (holds_reals && value->type == MOAT_INTEGER) {
+      *value = (moat_value){.type = MOAT_REAL, .real = (double)value->integer};
+    }
+    if (!column || holds_reals || value->type != MOAT_REAL || fabs(value->real) > 0x1p63) {
+      continue;
+    }
+    if (fabs(value->real) >= 0x1p53) {
+      column = moat_text_shown(context->arena, column);
+      return moat_fail(&context->error,
+                       "this version of SQLite may round the large number in RETURNING %s. Write "
+                       "+%s in its place.",
+                       column, column);
+    }
+    if (value->real == floor(value->real) && holds_integers(statement, i)) {
+      *value = moat_value_integer((int64_t)value->real);
+    }
+  }
+  return true;
+}
+
 bool moat_sqlite_drain(sqlite3_stmt *statement, moat_context *context, moat_sink *sink,
                        bool to_the_end) {
   int status = sqlite3_step(statement);
@@ -103,10 +132,14 @@ bool moat_sqlite_drain(sqlite3_stmt *statement, moat_context *context, moat_sink
     return false;
   }
   moat_value *values = MOAT_NEW_ARRAY(context->arena, moat_value, (size_t)count);
+  bool needs_mending = !sqlite3_stmt_readonly(statement) && sqlite3_libversion_number() < 3042000;
   for (uint64_t seen = 0; status == SQLITE_ROW; seen++) {
     if (wanted && seen >= sink->skip) {
       if (!read_row(statement, values, count)) {
         return moat_sqlite_fail(NULL, context);
+      }
+      if (needs_mending && !mend_returned_row(statement, context, values, count)) {
+        return false;
       }
       wanted = sink->row(sink, values);
     }
