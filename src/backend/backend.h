@@ -96,7 +96,8 @@ typedef struct moat_backend_type {
   /* Does no I/O: `begin` connects, and connects again after a loss. Copies `base`. */
   moat_backend *(*open)(const moat_backend *base, moat_error *error);
   void (*close)(moat_backend *backend);
-  /* For moat_gate_rest. May be NULL. */
+  /* For moat_gate_needs_rest and moat_gate_rest. Both may be NULL. */
+  bool (*needs_rest)(moat_backend *backend);
   void (*rest)(moat_backend *backend);
 
   /* `context` and `plan` stay valid until `end`. */

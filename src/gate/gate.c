@@ -39,6 +39,10 @@ void moat_gate_free(moat_gate *gate) {
   }
 }
 
+bool moat_gate_needs_rest(const moat_gate *gate) {
+  return gate->engine->needs_rest && gate->engine->needs_rest(gate->backend);
+}
+
 void moat_gate_rest(moat_gate *gate) {
   if (gate->engine->rest) {
     gate->engine->rest(gate->backend);

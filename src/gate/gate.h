@@ -68,6 +68,8 @@ void moat_gate_free(moat_gate *gate);
 
 /* Call after a millisecond with no work: lets go of what would hinder other programs. */
 void moat_gate_rest(moat_gate *gate);
+/* Whether that would do anything. */
+bool moat_gate_needs_rest(const moat_gate *gate);
 
 const moat_options *moat_gate_options(const moat_gate *gate);
 const moat_scope *moat_gate_scope(const moat_gate *gate);

@@ -70,11 +70,17 @@ static void take_signals(void) {
   sigprocmask(SIG_SETMASK, &none, NULL);
 }
 
+/* A short timer costs a third as much as a small query, so it is set only when needed. A read that
+ * blocks would be woken in vain whenever the front takes an answer. */
 static void await_input(worker *self) {
   struct pollfd input = {.fd = MOAT_WORKER_SOCKET, .events = POLLIN};
-  if (self->gate && poll(&input, 1, REST_AFTER_MILLISECONDS) <= 0) {
+  if (self->gate && moat_gate_needs_rest(self->gate)) {
+    if (poll(&input, 1, REST_AFTER_MILLISECONDS) > 0) {
+      return;
+    }
     moat_gate_rest(self->gate);
   }
+  poll(&input, 1, -1);
 }
 
 /* The size of the next frame, or 0 if the front is gone. */

@@ -53,6 +53,11 @@ static void close_backend(moat_backend *backend) {
   g_free(b);
 }
 
+static bool needs_rest(moat_backend *backend) {
+  return moat_sqlite_connection_uses_wal(&self(backend)->reading) ||
+         moat_sqlite_connection_uses_wal(&self(backend)->writing);
+}
+
 static void rest(moat_backend *backend) {
   sqlite_backend *b = self(backend);
   if (moat_sqlite_connection_uses_wal(&b->reading)) {
@@ -288,6 +293,7 @@ const moat_backend_type moat_sqlite_backend = {
     .stable_order = true,
     .open = open_backend,
     .close = close_backend,
+    .needs_rest = needs_rest,
     .rest = rest,
     .begin = begin,
     .catalog = catalog,
