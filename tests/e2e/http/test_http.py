@@ -201,6 +201,16 @@ class Calls(WebCase):
         for connection in connections:
             self.assertRegex(text_of(reply_of(connection.getresponse())), "shutting down|busy")
 
+    def test_sigterm_ends_streams_and_does_not_wait_for_a_stalled_client(self):
+        self.listen(*ADMIN)
+        self.send(b"{", {"Content-Length": "100"})
+        session = self.open_session()
+        notices = events(self.fetch(None, session, method="GET"))
+        asking = self.fetch(call(DELETE), session)
+        self.stop(self.server)
+        self.assertEqual(list(notices), [])
+        self.assertRefused(text_of(reply_of(asking)), "approval")
+
 
 class Limits(WebCase):
     def test_bodies(self):
