@@ -2,6 +2,13 @@
 # program that replays inputs, and CTest runs it on the seeds and on generated ones.
 option(SQLMOAT_FUZZ "Link the fuzz targets with libFuzzer or AFL++" OFF)
 
+# Optimising an instrumented lexer takes minutes.
+if(SQLMOAT_FUZZ)
+  get_target_property(lexers moat SOURCES)
+  list(FILTER lexers INCLUDE REGEX "_lexer\\.c$")
+  set_source_files_properties(${lexers} PROPERTIES COMPILE_OPTIONS -O0)
+endif()
+
 set(fuzz ${PROJECT_SOURCE_DIR}/fuzz)
 file(GLOB support CONFIGURE_DEPENDS ${fuzz}/support/*.c)
 add_library(moat_fuzz_support STATIC ${support})
