@@ -10,6 +10,7 @@
 #define QUERY_CANCELED "57014"
 
 enum {
+  MAX_MESSAGE_BYTES = 600,
   POLL_MILLISECONDS = 20,
   DRAIN_MICROSECONDS = 3000, /* reading on for this long costs less than a cancel request */
   RECANCEL_MICROSECONDS = 100000,
@@ -126,11 +127,18 @@ static const char *without_values(moat_arena *arena, const char *message) {
                            message[kept] ? " (the value is withheld)" : "");
 }
 
+/* A message can quote a value of any size. */
+static const char *error_field(moat_arena *arena, const PGresult *result, int field) {
+  const char *text = moat_pq.PQresultErrorField(result, field);
+  size_t kept = text ? moat_text_fit(text, strlen(text), MAX_MESSAGE_BYTES) : 0;
+  return text && text[kept] ? moat_arena_printf(arena, "%.*s…", (int)kept, text) : text;
+}
+
 static void report_error(moat_pg_link *link, const PGresult *result) {
   moat_error *error = &link->context->error;
-  const char *message = moat_pq.PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY);
-  const char *detail = moat_pq.PQresultErrorField(result, PG_DIAG_MESSAGE_DETAIL);
-  const char *hint = moat_pq.PQresultErrorField(result, PG_DIAG_MESSAGE_HINT);
+  const char *message = error_field(error->arena, result, PG_DIAG_MESSAGE_PRIMARY);
+  const char *detail = error_field(error->arena, result, PG_DIAG_MESSAGE_DETAIL);
+  const char *hint = error_field(error->arena, result, PG_DIAG_MESSAGE_HINT);
   if (!message || error->kind != MOAT_ERROR_NONE ||
       (strcmp(link->state, QUERY_CANCELED) == 0 && moat_context_stopped(link->context))) {
     return;

@@ -194,7 +194,7 @@ static void protect_relatives(moat_pg_reach *r, const moat_pg_object *relation,
   }
 }
 
-static void follow_access(moat_pg_reach *r, moat_access access) {
+static void follow_access(moat_pg_reach *r, moat_access access, bool truncates) {
   static const unsigned uses[MOAT_ACTION_DROP + 1] = {[MOAT_ACTION_READ] = MOAT_PG_ON_READ,
                                                       [MOAT_ACTION_INSERT] = MOAT_PG_ON_INSERT,
                                                       [MOAT_ACTION_UPDATE] = MOAT_PG_ON_UPDATE,
@@ -211,8 +211,7 @@ static void follow_access(moat_pg_reach *r, moat_access access) {
   if (moat_action_changes(access.action)) {
     protect_relatives(r, relation, access.action);
   }
-  moat_pg_visit(r, relation,
-                deletes && r->outline->discards ? MOAT_PG_ON_TRUNCATE : uses[access.action],
+  moat_pg_visit(r, relation, deletes && truncates ? MOAT_PG_ON_TRUNCATE : uses[access.action],
                 (moat_pg_route){MOAT_PG_CALLED});
 }
 
@@ -307,8 +306,9 @@ void moat_pg_follow(moat_pg_reach *reach, const moat_pg_names *names) {
   reach->outline = moat_pg_outline_of(facts);
   reach->visited = moat_arena_table(facts->arena, NULL, NULL);
   reach->operators = moat_arena_table(facts->arena, g_str_hash, g_str_equal);
+  bool truncates = reach->outline->discards; /* before any function's body has a say */
   for (size_t i = 0, named = facts->accesses.count; i < named; i++) {
-    follow_access(reach, facts->accesses.items[i]);
+    follow_access(reach, facts->accesses.items[i], truncates);
   }
   MOAT_EACH (mention, reach->outline->mentions) {
     if (mention->kind == MOAT_PG_OPERATOR) {

@@ -265,6 +265,20 @@ class Reads(cluster.Case):
         self.outside("CREATE OR REPLACE VIEW v AS SELECT pg_read_file('PG_VERSION') AS name")
         self.assertAllRefused(client, "forbidden-function", ["TABLE v"])
 
+    def test_names_in_another_encoding(self):
+        self.load("")
+        name = self.cluster.new_database("ENCODING LATIN1 TEMPLATE template0")
+        self.cluster.sql(name, "CREATE TABLE t AS SELECT 'é' AS café, 'hunter2' AS é")
+        client = self.serve(self.cluster.url(name), "--hide", "t.é")
+        self.assertEqual(client.rows('SELECT "café" FROM t'), [["é"]])
+        self.assertAllRefused(client, "hidden|not-understood",
+                              ['SELECT "é" FROM t', "SELECT É FROM t"])
+
+    def test_an_error_is_short_whatever_it_quotes(self):
+        self.load("")
+        self.assertLess(len(self.start().fails("query", sql="SELECT repeat('a', 1000000)::int")),
+                        1000)
+
     def test_a_locked_table_holds_up_no_other(self):
         self.load(USERS + "CREATE VIEW v AS TABLE users")
         self.hold("LOCK users")
