@@ -1,8 +1,8 @@
 /* The walker misses nothing that a plain search of PostgreSQL's parse tree finds, and binding only
  * tightens its verdict. Nothing is run. */
 #include "base/json.h"
-#include "sql/postgres/postgres.h"
 #include "support/generator.h"
+#include "support/postgres_names.h"
 
 /* Whether a member `key` stands anywhere in the tree, with the string `value` unless that is NULL.
  */
@@ -55,22 +55,6 @@ static void check(const moat_facts *facts, const char *sql) {
                     "a table is not reported: %s", sql);
 }
 
-static moat_pg_names make_names(moat_arena *arena) {
-  moat_catalog *catalog = moat_catalog_new(false);
-  moat_catalog_add_database(catalog, "public");
-  for (const char *const *name = MOAT_PG_LIST("t", "u"); *name; name++) {
-    moat_table *table = moat_catalog_add_table(catalog, "public", *name);
-    MOAT_PUSH(catalog->arena, table->columns)->name = "a";
-    MOAT_PUSH(catalog->arena, table->columns)->name = "s";
-  }
-  moat_catalog_hold(arena, catalog);
-  moat_catalog_free(catalog);
-  GHashTable *none = moat_arena_table(arena, g_str_hash, g_str_equal);
-  moat_pg_names names = {catalog, .home = "public", .parts = none, .types = none};
-  *MOAT_PUSH(arena, names.path) = "public";
-  return names;
-}
-
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   moat_arena *arena = moat_arena_new();
   const GString *text = moat_fuzz_text(arena, "pg statement", data, size);
@@ -83,7 +67,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     moat_facts span = {arena};
     moat_dialect_parse(&moat_postgres_dialect, sql + facts.start, facts.end - facts.start, &span);
     moat_fuzz_require(span.class == facts.class && !span.rule, "the span differs: %s", sql);
-    const moat_pg_names names = make_names(arena);
+    const moat_pg_names names =
+        moat_fuzz_postgres_names(arena, MOAT_PG_LIST("t", "u"), MOAT_PG_LIST("a", "s"));
     moat_pg_bind(&facts, &names);
     moat_fuzz_require(facts.class >= span.class, "binding lowered the class: %s", sql);
   }

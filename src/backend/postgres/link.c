@@ -127,11 +127,16 @@ static const char *without_values(moat_arena *arena, const char *message) {
                            message[kept] ? " (the value is withheld)" : "");
 }
 
-/* A message can quote a value of any size. */
+/* A message can quote a value of any size, with any characters. */
 static const char *error_field(moat_arena *arena, const PGresult *result, int field) {
   const char *text = moat_pq.PQresultErrorField(result, field);
-  size_t kept = text ? moat_text_fit(text, strlen(text), MAX_MESSAGE_BYTES) : 0;
-  return text && text[kept] ? moat_arena_printf(arena, "%.*s…", (int)kept, text) : text;
+  if (!text) {
+    return NULL;
+  }
+  size_t kept = moat_text_fit(text, strlen(text), MAX_MESSAGE_BYTES);
+  GString *shown = moat_arena_string(arena);
+  moat_text_put_visible(shown, text, kept);
+  return g_string_append(shown, text[kept] ? "…" : "")->str;
 }
 
 static void report_error(moat_pg_link *link, const PGresult *result) {

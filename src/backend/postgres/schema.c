@@ -25,7 +25,8 @@ static const char *const fingerprint_sql[] = {
         AND_ROWS("pg_proc", "oid") AND_ROWS("pg_rewrite", "oid") AND_ROWS("pg_operator", "oid")
         AND_ROWS("pg_cast", "oid") ") AS rows",
     [MOAT_PG_DETAILS] =
-        "WITH temp AS (SELECT oid FROM pg_catalog.pg_class WHERE relpersistence = 't') SELECT " DIGEST
+        "WITH temp AS (SELECT oid FROM pg_catalog.pg_class"
+        "  WHERE relpersistence = 't') SELECT " DIGEST
         USER_ROWS("pg_class", "oid") " AND relkind = 'i' AND relpersistence <> 't'"
         AND_ROWS("pg_attribute", "attrelid") " AND attnum > 0" LASTING("attrelid")
         AND_ROWS("pg_attrdef", "adrelid") LASTING("adrelid")
@@ -37,6 +38,7 @@ static const char *const fingerprint_sql[] = {
 
 bool moat_pg_fingerprint(moat_pg_link *link, moat_pg_depth depth, const char **fingerprints) {
   moat_pg_results results;
+  g_assert(depth < MOAT_PG_DEPTHS);
   for (size_t i = 0; i <= depth; i++) {
     moat_pg_queue_often(link, fingerprint_sql[i], NULL);
   }

@@ -126,7 +126,7 @@ static moat_value read_value(moat_arena *arena, const moat_pg_schema *schema,
     return read_hex(arena, text, length);
   }
   /* An array that does not count from 1 starts with its bounds, and stays text to keep them. */
-  if (kind == MOAT_TYPE_ARRAY && text[0] == '{') {
+  if (type && kind == MOAT_TYPE_ARRAY && text[0] == '{') {
     return read_array(arena, schema, moat_pg_base_type(schema, type->type.element), text);
   }
   return (moat_value){kind == MOAT_TYPE_DECIMAL ? MOAT_DIGITS : MOAT_TEXT, .bytes = text,

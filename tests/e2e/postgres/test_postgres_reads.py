@@ -76,7 +76,8 @@ class Reads(cluster.Case):
 
     def test_catalog(self):
         self.load(KINDS + """
-            CREATE SCHEMA other; CREATE MATERIALIZED VIEW other.totals AS SELECT count(*) FROM kinds;
+            CREATE SCHEMA other;
+            CREATE MATERIALIZED VIEW other.totals AS SELECT count(*) FROM kinds;
             CREATE TABLE other."Odd name" (kind int REFERENCES kinds ON DELETE CASCADE, a text);
             CREATE INDEX lowered ON other."Odd name" (lower(a)) WHERE kind > 0""")
         client = self.start(*READ_WRITE)
@@ -208,7 +209,8 @@ class Reads(cluster.Case):
             CREATE VIEW called AS SELECT peek(); ANALYZE users""")
         client = self.start("--hide", "users.secret", "--allow-functions", "peek")
         self.assertAllRefused(client, "hidden|scope", [
-            "SELECT u FROM users u", "SELECT u.to_json FROM users u", "SELECT u.concat FROM users u",
+            "SELECT u FROM users u", "SELECT u.to_json FROM users u",
+            "SELECT u.concat FROM users u",
             "SELECT c FROM users u(a, b, c)", "SELECT initial FROM users", "TABLE whole",
             "TABLE joined", "TABLE filtered", "TABLE stored", "TABLE called", "SELECT peek()",
             "SELECT dump()", "SELECT 1 <+> 1", "SELECT (NULL::users).*", "TABLE pg_stats",

@@ -161,8 +161,9 @@ class Writes(cluster.Case):
         self.assertRefused(client.fails("execute", sql="SELECT secret FROM t"), "hidden")
 
     def test_a_trigger_cannot_change_how_the_next_statement_is_read(self):
-        self.load(TABLES + trigger("PERFORM set_config('standard_conforming_strings', 'off', false),"
-                                   " set_config('search_path', '', false), pg_advisory_lock(1)"))
+        self.load(TABLES + trigger(
+            "PERFORM set_config('standard_conforming_strings', 'off', false),"
+            " set_config('search_path', '', false), pg_advisory_lock(1)"))
         client = self.start(*READ_WRITE)
         self.assertRefused(client.fails("execute_batch", statements=[{"sql": INSERT}] * 2),
                            "not-understood")

@@ -2,7 +2,7 @@
 #include "support/suite.h"
 
 #include "base/json.h"
-#include "sql/postgres/postgres.h"
+#include "support/postgres_names.h"
 
 #include <string.h>
 
@@ -109,24 +109,6 @@ START_TEST(classifies) {
 }
 END_TEST
 
-/* public.users and public.notes both have a column `secret`. */
-static moat_pg_names made_up_names(void) {
-  moat_catalog *catalog = moat_catalog_new(false);
-  moat_catalog_add_database(catalog, "public");
-  for (const char *const *name = MOAT_PG_LIST("users", "notes"); *name; name++) {
-    moat_table *table = moat_catalog_add_table(catalog, "public", *name);
-    for (const char *const *column = MOAT_PG_LIST("id", "secret", "name"); *column; column++) {
-      MOAT_PUSH(catalog->arena, table->columns)->name = *column;
-    }
-  }
-  moat_catalog_hold(moat_test_arena, catalog);
-  moat_catalog_free(catalog);
-  GHashTable *none = moat_arena_table(moat_test_arena, g_str_hash, g_str_equal);
-  moat_pg_names names = {catalog, .home = "public", .parts = none, .types = none};
-  *MOAT_PUSH(moat_test_arena, names.path) = "public";
-  return names;
-}
-
 static const struct {
   bool reaches; /* users.secret */
   const char *const *statements;
@@ -145,8 +127,7 @@ static const struct {
          "SELECT (SELECT u.secret FROM (notes u CROSS JOIN t) j) FROM users u",
          "SELECT (SELECT secret FROM (notes CROSS JOIN t) j(a, b)) FROM users",
          "SELECT (SELECT public.users.secret FROM notes users) FROM users",
-         "SELECT (SELECT n.secret FROM notes n, LATERAL (SELECT 1) l WHERE u.secret > '') FROM "
-         "users u",
+         "SELECT (SELECT n.secret FROM notes n, LATERAL (SELECT u.secret) l) FROM users u",
          "SELECT 1 FROM users, unnest(array[secret])",
          "SELECT name AS secret FROM users ORDER BY -secret",
          "WITH users AS (SELECT secret FROM users) SELECT 1",
@@ -157,8 +138,7 @@ static const struct {
          "DELETE FROM users RETURNING old.secret",
          "INSERT INTO users (id) VALUES (1) ON CONFLICT (secret) DO NOTHING",
          "INSERT INTO users (id) VALUES (1) ON CONFLICT (id) DO UPDATE SET name = users.secret",
-         "MERGE INTO notes n USING users u ON true WHEN NOT MATCHED THEN INSERT (id) VALUES "
-         "(secret)",
+         "MERGE INTO notes USING users ON true WHEN NOT MATCHED THEN INSERT VALUES (secret)",
          "CREATE TABLE c (LIKE users)", "CREATE TABLE c (s text REFERENCES users (secret))",
          "ALTER TABLE users INHERIT notes", "ALTER TABLE users ADD UNIQUE (secret)",
          "ALTER TABLE users ADD c text GENERATED ALWAYS AS (secret) STORED",
@@ -179,7 +159,8 @@ static const struct {
 };
 
 START_TEST(binds) {
-  const moat_pg_names names = made_up_names();
+  const moat_pg_names names = moat_fuzz_postgres_names(
+      moat_test_arena, MOAT_PG_LIST("users", "notes"), MOAT_PG_LIST("id", "secret", "name"));
   for (const char *const *sql = bindings[_i].statements; *sql; sql++) {
     moat_facts facts = parse(*sql);
     ck_assert_msg(!facts.rule, "%s: %s", *sql, facts.refusal);
