@@ -45,7 +45,7 @@ int moat_sqlite_lex(const char *sql, moat_token *token) {
       hex       = [0-9A-Fa-f];
       digits    = [0-9]+ ("_" [0-9]+)*;
       number    = (digits ("." digits?)? | "." digits) ('e' [+-]? digits)?;
-      parameter = [$@:#] "::"* wordy (wordy | "::")*;
+      parameter = ([$@:] wordy | "#" (wordy \ [0-9]) | [$@:#] "::"+ wordy) (wordy | "::")*;
 
       "\x00"                         { cursor = start; FOUND(EOF); }
       [ \t\n\f\r] [ \t\n\v\f\r]*     { continue; }
@@ -79,7 +79,7 @@ int moat_sqlite_lex(const char *sql, moat_token *token) {
 
       // SQLite takes anything up to a space or ")" as the suffix in $name(suffix). One that holds a
       // quote, a comment or a semicolon would mislead whoever reads the statement.
-      "#" [0-9] (wordy | "::")*      { FOUND(ODD_PARAMETER); }
+      "#" [0-9]                      { FOUND(ODD_PARAMETER); }
       "?" [0-9]* | parameter         { FOUND(PARAMETER); }
       parameter "(" [^ \t\n\v\f\r\x00)'"`[;/-]* ")" { FOUND(PARAMETER); }
       parameter "("                  { FOUND(ODD_PARAMETER); }

@@ -48,6 +48,7 @@ static const struct {
     {"SELECT $a(';--) ; DELETE FROM t --')", SYNTAX},
     {"SELECT :a::b(x), @a, #a, $::a, ?1a, ?", READ},
     {"SELECT #1", SYNTAX},
+    {"SELECT #4::b(c)", SYNTAX},
     {"SELECT 1a", SYNTAX},
     {"SELECT 1e", SYNTAX},
     {"SELECT x'4'", SYNTAX},
