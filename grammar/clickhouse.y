@@ -46,9 +46,9 @@ void moat_ch_run_grammar(moat_ch_reader *r) {
   DICTIONARY DROP EXCHANGE EXISTS FUNCTION INDEX INSERT MATERIALIZED MODIFY OPTIMIZE PARTITION
   PROJECTION QUERY RECOMPRESS RENAME SET SETTING SHOW TABLE TABLES TRUNCATE TTL UNDROP UNIQUE UNIT
   UPDATE VALUES VIEW.
-%fallback WORD ALL AND APPLY BETWEEN BY CLOSING COLLATE DESC DIRECTION DISTINCT ELSE END ENGINE FETCH FINAL
-  FRAME HAVING INTERPOLATE IS JOIN_KIND LIKE LIMIT NOT OFFSET ON ONLY OVER PREWHERE QUALIFY REPLACE
-  SAMPLE STEP THEN TO USING WHEN WHERE WINDOW WORD_OPERATOR.
+%fallback WORD ALL AND APPLY BETWEEN BY CLOSING COLLATE DESC DIRECTION DISTINCT ELSE END ENGINE
+  FETCH FINAL FRAME HAVING INTERPOLATE IS JOIN_KIND LIKE LIMIT NOT OFFSET ON ONLY OVER PREWHERE
+  QUALIFY REPLACE SAMPLE STEP THEN TO USING WHEN WHERE WINDOW WORD_OPERATOR.
 
 // Only to say that a rule marked SHORT gives way to a longer one, as in the server's parser.
 %nonassoc SHORT.
@@ -215,7 +215,8 @@ frame ::= FRAME BETWEEN expr.
 
 //////////////////////////////// SELECT
 
-read ::= query.
+// After a UNION, ORDER BY sorts the last SELECT alone.
+read ::= query. { r->facts->ordered &= r->unions == 0; }
 
 query ::= subquery. [SHORT]
 query ::= bare_query.
@@ -347,7 +348,7 @@ explain ::= explain ID(W). { r->explain_runs |= moat_ch_token_in(W, "ANALYZE"); 
 explain ::= explain COMMA|QUERY.
 explain ::= explain ID EQ NUMBER|STRING|ID.
 
-read ::= describe path(P). [SHORT] { ACCESS(DESCRIBE, P); }
+read ::= describe path(P). [SHORT] { ACCESS(DESCRIBE, P); r->facts->ordered = true; }
 read ::= describe table_function.
 read ::= describe query.
 describe ::= DESC|DESCRIBE.
@@ -564,7 +565,10 @@ command ::= DELETE in_partition WHERE expr. { DESTROY("DELETE removes rows"); }
 command ::= UPDATE assignments in_partition WHERE expr. {
   DESTROY("UPDATE overwrites values for good");
 }
-command ::= modification. { r->facts->changes_schema = true; DESTROY("MODIFY replaces a definition"); }
+command ::= modification. {
+  r->facts->changes_schema = true;
+  DESTROY("MODIFY replaces a definition");
+}
 modification ::= MODIFY COLUMN condition column.
 modification ::= ALTER COLUMN condition column.
 modification ::= MODIFY TTL expiries. [SHORT]

@@ -110,6 +110,7 @@ static bool find_shown_table(moat_ch_span words, moat_ch_path *path) {
 
 void moat_ch_show(moat_ch_reader *r, moat_ch_span words) {
   moat_ch_path path;
+  r->facts->ordered = true;
   if (words.first == words.last) {
     moat_ch_syntax_error(r, words.last + 1);
   } else if (find_shown_table(words, &path)) {

@@ -68,7 +68,7 @@ static bool may_hold_secret(moat_ch_reader *r, const moat_ch_token *token) {
                          moat_ch_function_is_forbidden(name);
 }
 
-/* Masks every string and quoted name, and whatever follows a token that cannot be read. */
+/* Masks the strings, the quoted names that may be taken for strings, and what cannot be read. */
 static void redact(moat_ch_reader *r, const moat_ch_token *last) {
   bool has_text = last->type == MOAT_CH_BAD;
   for (const moat_ch_token *at = r->first; at < last && !has_text; at++) {
@@ -83,7 +83,8 @@ static void redact(moat_ch_reader *r, const moat_ch_token *last) {
   }
   GString *out = moat_arena_string(r->arena);
   const char *copied = r->sql;
-  for (const moat_ch_token *first_secret = at; at <= last; at++) {
+  const moat_ch_token *first_secret = at;
+  for (at = r->first; at <= last; at++) {
     if (at->type == CH_STRING || at->type == CH_BYTES || at->type == MOAT_CH_BAD ||
         (at->type == CH_QUOTED && at > first_secret)) {
       g_string_append(g_string_append_len(out, copied, at->text - copied), "'[HIDDEN]'");

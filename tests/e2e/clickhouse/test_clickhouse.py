@@ -197,7 +197,8 @@ class Scope(ClickHouseCase):
         client = self.serve(self.url, *ADMIN, "--hide", "vault*")
         [[store]] = self.outside("SHOW TABLES LIKE '.inner%'")
         for sql in [*(f"SELECT * FROM {source}" for source in [
-                        "lens2", "pick(key = 1)", "relative", "merged", "buffered", "copied", f"`{store}`", "feed", "words",
+                        "lens2", "pick(key = 1)", "relative", "merged", "buffered", "copied",
+                        f"`{store}`", "feed", "words",
                         "open, vault", "open JOIN vault USING k", "merge('^va')", r"`vaul\x74`",
                         f"merge(REGEXP('^{self.name}$'), 'log')", "dictionary('words')",
                         "view(SELECT * FROM vault)", "system.tables", "system.processes",

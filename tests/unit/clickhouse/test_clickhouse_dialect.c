@@ -179,11 +179,13 @@ START_TEST(only_the_closing_clauses_are_cut) {
   ck_assert_str_eq(tree->settings.items[1].value, "a'b");
   ck_assert(!facts.ordered);
   ck_assert(parse("SELECT 1 ORDER BY 1 LIMIT 1").ordered);
+  ck_assert(!parse("SELECT 1 UNION ALL SELECT 2 ORDER BY 1").ordered);
 }
 END_TEST
 
 static const char *const with_secrets[] = {
     "ALTER USER u IDENTIFIED WITH sha256_password BY 'hunter2'",
+    "WITH 'hunter2' AS k SELECT * FROM s3('u', 'id', k)",
     "SELECT * FROM s3('u', 'id' 'hunter2')",
     "SELECT * FROM mysql('h', 'd', 't', 'u', 'hunter2",
     "CREATE TABLE t (a Int8) ENGINE = MySQL('h', d, t, u, \"hunter2\")",
