@@ -15,7 +15,7 @@ from typing import NamedTuple
 from mcp_stdio import Client, memory_mib
 
 HERE = pathlib.Path(__file__).resolve().parent
-RATE = "calls a second, 32 in flight"
+ONE_ROW, PAGE, RATE = "one-row query, ms", "200 rows, ms", "calls a second, 32 in flight"
 
 Figures = dict[str, dict[str, float]]
 
@@ -50,6 +50,10 @@ def point_queries(first: int, count: int) -> list[str]:
     return [f"SELECT * FROM orders WHERE id = {i * 7 + 1}" for i in range(first, first + count)]
 
 
+def pages(count: int) -> list[str]:
+    return [f"SELECT * FROM orders WHERE id > {i * 99} LIMIT 200" for i in range(count)]
+
+
 class Race:
     def __init__(self, servers: dict[str, Server], stack: contextlib.ExitStack) -> None:
         self.servers = servers
@@ -76,18 +80,19 @@ class Race:
                 runs[name].append(client.last_s * 1000)
         return runs
 
-    def time_small_queries(self) -> None:
-        pages = [f"SELECT * FROM orders WHERE id > {i * 99} LIMIT 200" for i in range(400)]
-        for figure, statements in [("one-row query, ms", point_queries(0, 4000)),
-                                   ("200 rows, ms", pages[1:])]:
+    def time_small_queries(self, count: int) -> None:
+        """The median of the later half, when each server is warm."""
+        first_page, *other_pages = pages(400)
+        for figure, statements in [(ONE_ROW, point_queries(0, count)), (PAGE, other_pages)]:
             for name, runs in self.in_turns(statements).items():
                 self.note(figure, name, statistics.median(runs[len(runs) // 2:]))
         for name, client in self.clients.items():
             tool = self.servers[name].tool
-            text = client.call(tool, sql=pages[0])
+            text = client.call(tool, sql=first_page)
             self.note("text for those rows, kB", name, len(text.encode()) / 1000)
             self.note(RATE, name, statistics.median(
-                client.calls_a_second(tool, point_queries(5000 * n, 5000), 32) for n in (1, 2, 3)))
+                client.calls_a_second(tool, point_queries(count * n, count), 32)
+                for n in (1, 2, 3)))
 
     def time_queries(self, figure: str, path: pathlib.Path) -> None:
         """The geometric mean of each query's better run of two."""
@@ -96,15 +101,17 @@ class Race:
         for name in self.clients:
             self.note(figure, name, statistics.geometric_mean(min(run[name]) for run in runs))
 
-    def print_table(self) -> None:
-        print("| figure | " + " | ".join(self.servers) + " | against the best peer |")
-        print("|---" + "|--:" * (len(self.servers) + 1) + "|")
-        for figure, values in self.figures.items():
-            ours, peers = values["sqlmoat"], [v for name, v in values.items() if name != "sqlmoat"]
-            cells = [f"{v:,.0f}" if v >= 100 else f"{v:.3g}" for v in values.values()]
-            ratios = [ours / peer if figure == RATE else peer / ours for peer in peers]
-            cells.append(f"{min(ratios):.2f}x" if ratios else "")
-            print(f"| {figure} | " + " | ".join(cells) + " |")
+
+def print_table(figures: Figures) -> None:
+    names = next(iter(figures.values()))
+    print("| figure | " + " | ".join(names) + " | against the best peer |")
+    print("|---" + "|--:" * (len(names) + 1) + "|")
+    for figure, values in figures.items():
+        ours, peers = values["sqlmoat"], [v for name, v in values.items() if name != "sqlmoat"]
+        cells = [f"{v:,.0f}" if v >= 100 else f"{v:.3g}" for v in values.values()]
+        ratios = [ours / peer if figure.endswith(RATE) else peer / ours for peer in peers]
+        cells.append(f"{min(ratios):.2f}x" if ratios else "")
+        print(f"| {figure} | " + " | ".join(cells) + " |")
 
 
 def main() -> None:
@@ -121,11 +128,11 @@ def main() -> None:
         race = Race({"sqlmoat": Server([args.sqlmoat, db]),
                      **{name: server for name, server in peers.items()
                         if not args.only or name in args.only.split(",")}}, stack)
-        race.time_small_queries()
+        race.time_small_queries(5000)
         if not args.quick:
             race.time_queries("analytical queries, ms", HERE / "analytics.sql")
             race.time_queries("other analytical queries, ms", HERE / "other_queries.sql")
-        race.print_table()
+        print_table(race.figures)
 
 
 if __name__ == "__main__":
