@@ -91,14 +91,16 @@ own_settings ::= OWN_SETTINGS LP setting_list RP. // of a column, a projection o
 %type setting_list {const moat_ch_token *}
 setting_list(A) ::= setting(A).
 setting_list(A) ::= setting_list COMMA setting(E). { A = E; }
+%type setting_name {const moat_ch_token *}
+setting_name(A) ::= name(A) EQ. { moat_ch_check_setting(r, A); }
 %type setting {const moat_ch_token *}
-setting(A) ::= name(N) EQ NUMBER|STRING(V).    { moat_ch_set(r, N, A = V); }
-setting(A) ::= name(N) EQ ID(V). [SHORT]       { moat_ch_set(r, N, A = V); }
-setting(A) ::= name(N) EQ ID LP type_words RP(E). {
+setting(A) ::= setting_name(N) NUMBER|STRING(V).    { moat_ch_set(r, N, A = V); }
+setting(A) ::= setting_name(N) ID(V). [SHORT]       { moat_ch_set(r, N, A = V); }
+setting(A) ::= setting_name(N) ID LP type_words RP(E). {
   moat_ch_forbid_words(r, N, N + 2, "Leave it out.");
   A = E;
 }
-setting(A) ::= name(N) EQ MINUS NUMBER(V).     { moat_ch_set(r, N, A = V); }
+setting(A) ::= setting_name(N) MINUS NUMBER(V).     { moat_ch_set(r, N, A = V); }
 
 //////////////////////////////// Expressions
 // A value is a node for a name, a string or a call, and NULL for anything else.

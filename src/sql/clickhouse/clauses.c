@@ -10,8 +10,11 @@ static const char *end_of(const moat_ch_token *token) {
 }
 
 void moat_ch_set(moat_ch_reader *r, const moat_ch_token *name, const moat_ch_token *value) {
-  const char *text = moat_ch_value(r, name);
   *MOAT_PUSH(r->arena, r->settings) = (moat_ch_span){name, value};
+}
+
+void moat_ch_check_setting(moat_ch_reader *r, const moat_ch_token *name) {
+  const char *text = moat_ch_value(r, name);
   if (!moat_ch_setting_is_harmless(text)) {
     moat_facts_forbid(r->facts, MOAT_RULE_STATEMENT,
                       "the setting %s is not among those known to be harmless, so no mode allows "

@@ -103,6 +103,7 @@ void moat_ch_engine(moat_ch_reader *r, const moat_ch_token *token, const moat_ch
 void moat_ch_dictionary_clause(moat_ch_reader *r, moat_ch_span clause);
 
 /* clauses.c */
+void moat_ch_check_setting(moat_ch_reader *r, const moat_ch_token *name);
 void moat_ch_set(moat_ch_reader *r, const moat_ch_token *name, const moat_ch_token *value);
 void moat_ch_output_clause(moat_ch_reader *r, const moat_ch_token *first,
                            const moat_ch_token *last);

@@ -91,6 +91,7 @@ static const struct {
     {"forbidden-statement", "CREATE TABLE t (a Int8) ORDER BY a SETTINGS disk = 'd'"},
     {"forbidden-statement", "CREATE TABLE t (a Int8) ORDER BY a SETTINGS final = disk(a = 1)"},
     {"forbidden-statement", "CREATE DICTIONARY d (k UInt64) SOURCE(NULL()) SETTINGS(readonly = 0)"},
+    {"forbidden-statement", "SELECT * FROM t SETTINGS additional_table_filters = {'t': '0'}"},
     {"forbidden-statement", "CREATE VIEW v DEFINER = admin AS SELECT 1"},
     {"forbidden-statement", "INSERT INTO t FORMAT Protobuf x"},
     {"forbidden-statement", "INSERT INTO FUNCTION null('a Int8') VALUES (1)"},
