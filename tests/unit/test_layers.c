@@ -5,13 +5,24 @@
 
 #include <string.h>
 
-static const char schema[] = "CREATE TABLE t(id INTEGER PRIMARY KEY, name); INSERT INTO t VALUES (1, 'a');"
-                             "CREATE VIRTUAL TABLE f USING fts4(body); INSERT INTO f VALUES ('a'); INSERT INTO f VALUES ('b');";
+static const char schema[] =
+    "CREATE TABLE t(id INTEGER PRIMARY KEY, name); INSERT INTO t VALUES (1, 'a');"
+    "CREATE VIRTUAL TABLE f USING fts4(body); INSERT INTO f VALUES ('a'); INSERT INTO f VALUES "
+    "('b');";
 
 static const char *const writes[] = {
-    "INSERT INTO t VALUES (2, 'b')", "UPDATE t SET name = 'b' WHERE id = 1", "WITH k AS (SELECT 1) DELETE FROM t",
-    "REPLACE INTO t VALUES (1, 'b')", "DROP TABLE t", "CREATE TABLE n AS SELECT * FROM t", "ALTER TABLE t RENAME TO u",
-    "CREATE INDEX i ON t(name)", "ANALYZE", "VACUUM", "PRAGMA user_version = 7", "SELECT optimize(f) FROM f",
+    "INSERT INTO t VALUES (2, 'b')",
+    "UPDATE t SET name = 'b' WHERE id = 1",
+    "WITH k AS (SELECT 1) DELETE FROM t",
+    "REPLACE INTO t VALUES (1, 'b')",
+    "DROP TABLE t",
+    "CREATE TABLE n AS SELECT * FROM t",
+    "ALTER TABLE t RENAME TO u",
+    "CREATE INDEX i ON t(name)",
+    "ANALYZE",
+    "VACUUM",
+    "PRAGMA user_version = 7",
+    "SELECT optimize(f) FROM f",
     "ATTACH ':memory:' AS other",
 };
 
@@ -26,12 +37,15 @@ static const char *checksum_of(const char *path) {
   g_autofree char *bytes = NULL;
   size_t length = 0;
   ck_assert(g_file_get_contents(path, &bytes, &length, NULL));
-  return moat_arena_adopt(moat_test_arena, g_compute_checksum_for_data(G_CHECKSUM_SHA256, (guchar *)bytes, length), g_free);
+  return moat_arena_adopt(moat_test_arena,
+                          g_compute_checksum_for_data(G_CHECKSUM_SHA256, (guchar *)bytes, length),
+                          g_free);
 }
 
 static void set_up(rig *r, const char *words, bool writable) {
   const char *path = moat_test_database(schema);
-  const moat_options *options = moat_test_options(moat_arena_printf(moat_test_arena, "db=%s %s", path, words));
+  const moat_options *options =
+      moat_test_options(moat_arena_printf(moat_test_arena, "db=%s %s", path, words));
   r->checksum = checksum_of(path);
   r->call = moat_test_call(options);
   r->policy = (moat_policy){options, moat_gate_scope(r->call->gate), options->mode};
@@ -49,14 +63,16 @@ static void assert_unchanged(rig *r) {
 static sqlite3_stmt *inspect(rig *r, const char *sql, moat_facts *facts) {
   sqlite3_stmt *statement = NULL;
   *facts = (moat_facts){.arena = moat_test_arena, .class = MOAT_CLASS_READ, .end = strlen(sql)};
-  ck_assert(moat_sqlite_inspect(r->connection.link, &r->call->context, sql, facts, &r->policy, &statement));
+  ck_assert(moat_sqlite_inspect(r->connection.link, &r->call->context, sql, facts, &r->policy,
+                                &statement));
   return statement;
 }
 
 START_TEST(the_parser_alone) {
   moat_facts facts;
   moat_verdict verdict;
-  moat_gate_check(moat_test_call(moat_test_options("")), &(moat_statement){writes[_i], strlen(writes[_i])}, &facts, &verdict);
+  moat_gate_check(moat_test_call(moat_test_options("")),
+                  &(moat_statement){writes[_i], strlen(writes[_i])}, &facts, &verdict);
   ck_assert_int_eq(verdict.decision, MOAT_REFUSE);
   ck_assert_int_gt(verdict.class, MOAT_CLASS_READ);
 }
@@ -75,7 +91,9 @@ END_TEST
 START_TEST(the_read_only_connection_alone) {
   rig r;
   set_up(&r, "", false);
-  ck_assert_msg(!moat_sqlite_exec(moat_sqlite_link_db(r.connection.link), &r.call->context, writes[_i]), "%s", writes[_i]);
+  ck_assert_msg(
+      !moat_sqlite_exec(moat_sqlite_link_db(r.connection.link), &r.call->context, writes[_i]), "%s",
+      writes[_i]);
   assert_unchanged(&r);
 }
 END_TEST
@@ -89,7 +107,10 @@ START_TEST(the_authorizer_holds_when_sqlite_prepares_again) {
 
   sqlite3 *other = NULL;
   sqlite3_open(r.policy.options->database, &other);
-  ck_assert_int_eq(sqlite3_exec(other, "CREATE TRIGGER wipe AFTER INSERT ON t BEGIN DELETE FROM t; END", NULL, NULL, NULL), SQLITE_OK);
+  ck_assert_int_eq(sqlite3_exec(other,
+                                "CREATE TRIGGER wipe AFTER INSERT ON t BEGIN DELETE FROM t; END",
+                                NULL, NULL, NULL),
+                   SQLITE_OK);
   sqlite3_close(other);
   r.checksum = checksum_of(r.policy.options->database);
 

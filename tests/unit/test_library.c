@@ -17,7 +17,8 @@ START_TEST(check_needs_no_database) {
 }
 END_TEST
 
-static const char *const bad_settings[][3] = {{"mode", "root"}, {"max-changes", "1"}, {"hide", "a.b.c.d"}, {"mode"}};
+static const char *const bad_settings[][3] = {
+    {"mode", "root"}, {"max-changes", "1"}, {"hide", "a.b.c.d"}, {"mode"}};
 
 START_TEST(a_bad_setting_gives_no_policy) {
   char *error = NULL;
@@ -34,7 +35,8 @@ static bool step_all(sqlite3_stmt *statement, void *keep) {
 }
 
 static const char *rule_of(sqlmoat_guard *guard, const char *sql, bool keep) {
-  sqlmoat_verdict *verdict = sqlmoat_guard_run(guard, sql, strlen(sql), step_all, keep ? guard : NULL);
+  sqlmoat_verdict *verdict =
+      sqlmoat_guard_run(guard, sql, strlen(sql), step_all, keep ? guard : NULL);
   const char *rule = moat_arena_strdup(moat_test_arena, sqlmoat_verdict_rule(verdict));
   sqlmoat_verdict_free(verdict);
   return rule;
@@ -59,14 +61,19 @@ START_TEST(a_guard_judges_only_what_goes_through_it) {
   sqlite3_open(":memory:", &db);
   sqlite3_exec(db, "CREATE TABLE t(a, s DEFAULT 'x')", NULL, NULL, NULL);
   sqlite3_create_function(db, "mine", 0, SQLITE_UTF8, NULL, own_function, NULL, NULL);
-  sqlmoat_policy *policy = sqlmoat_policy_new((const char *[]){"mode", "read-write", "hide", "t.s", NULL}, NULL);
+  sqlmoat_policy *policy =
+      sqlmoat_policy_new((const char *[]){"mode", "read-write", "hide", "t.s", NULL}, NULL);
   sqlmoat_guard *guard = sqlmoat_guard_new(policy, db, NULL);
 
   ck_assert_pstr_eq(rule_of(guard, "INSERT INTO t(a) VALUES (1)", true), NULL);
   ck_assert_pstr_eq(rule_of(guard, "INSERT INTO t(a) VALUES (2)", false), NULL);
-  ck_assert_pstr_eq(rule_of(guard, "SELECT s FROM t FULL JOIN (SELECT 1 s) USING (s)", true), "hidden");
+  ck_assert_pstr_eq(rule_of(guard, "SELECT s FROM t FULL JOIN (SELECT 1 s) USING (s)", true),
+                    "hidden");
   ck_assert_pstr_eq(rule_of(guard, "SELECT mine()", true), "allow-functions");
-  ck_assert_int_eq(sqlite3_exec(db, "CREATE TRIGGER wipe AFTER INSERT ON t BEGIN DELETE FROM t; END", NULL, NULL, NULL), SQLITE_OK);
+  ck_assert_int_eq(sqlite3_exec(db,
+                                "CREATE TRIGGER wipe AFTER INSERT ON t BEGIN DELETE FROM t; END",
+                                NULL, NULL, NULL),
+                   SQLITE_OK);
   ck_assert_pstr_eq(rule_of(guard, "INSERT INTO t(a) VALUES (3)", true), "mode");
   ck_assert_int_eq(count_rows(db), 1);
   ck_assert(sqlite3_get_autocommit(db));

@@ -20,9 +20,12 @@ typedef struct {
 static const char schema[] =
     "CREATE TABLE t(id INTEGER PRIMARY KEY, name TEXT, s TEXT);"
     "CREATE TABLE u(id INTEGER PRIMARY KEY, s TEXT);"
-    "CREATE TABLE child(id INTEGER PRIMARY KEY, u_id REFERENCES u ON DELETE CASCADE ON UPDATE CASCADE);"
-    "CREATE TABLE purging(x); CREATE TRIGGER purge AFTER INSERT ON purging BEGIN DELETE FROM child; END;"
-    "CREATE TABLE logged(x); CREATE TRIGGER log AFTER INSERT ON logged BEGIN INSERT INTO u(s) VALUES (1); END;"
+    "CREATE TABLE child(id INTEGER PRIMARY KEY, u_id REFERENCES u ON DELETE CASCADE ON UPDATE "
+    "CASCADE);"
+    "CREATE TABLE purging(x); CREATE TRIGGER purge AFTER INSERT ON purging BEGIN DELETE FROM "
+    "child; END;"
+    "CREATE TABLE logged(x); CREATE TRIGGER log AFTER INSERT ON logged BEGIN INSERT INTO u(s) "
+    "VALUES (1); END;"
     "CREATE TABLE evicting(k UNIQUE ON CONFLICT REPLACE);"
     "CREATE TABLE doc(id INTEGER PRIMARY KEY, body); CREATE VIRTUAL TABLE doc_fts USING fts5(body);"
     "CREATE TRIGGER sync AFTER UPDATE ON doc BEGIN DELETE FROM doc_fts WHERE rowid = old.id; END;"
@@ -84,7 +87,8 @@ static const policy_case by_text[] = {
     {"EXPLAIN PRAGMA foreign_keys = OFF", ADMIN, DESTRUCTIVE, "forbidden-statement"},
     {"CREATE TABLE temp.x(a)", ADMIN, DESTRUCTIVE, "forbidden-statement"},
     {"DELETE FROM sqlite_master", ADMIN, DESTRUCTIVE, "system-table"},
-    {"SELECT load_extension('x')", ADMIN "allow-functions=load_extension", DESTRUCTIVE, "forbidden-function"},
+    {"SELECT load_extension('x')", ADMIN "allow-functions=load_extension", DESTRUCTIVE,
+     "forbidden-function"},
 
     {"SELECT s FROM t", "hide=t.s", READ, "hidden"},
     {"SELECT \"S\" FROM MAIN.[T]", "hide=main.\"T\".`s`", READ, "hidden"},
@@ -124,15 +128,19 @@ static const policy_case by_schema[] = {
 };
 
 static void check_case(const policy_case *expected, bool with_database) {
-  const char *database = with_database ? moat_arena_printf(moat_test_arena, " db=%s", moat_test_database(schema)) : "";
-  moat_call *call = moat_test_call(moat_test_options(moat_arena_printf(moat_test_arena, "%s%s", expected->options, database)));
+  const char *database =
+      with_database ? moat_arena_printf(moat_test_arena, " db=%s", moat_test_database(schema)) : "";
+  moat_call *call = moat_test_call(
+      moat_test_options(moat_arena_printf(moat_test_arena, "%s%s", expected->options, database)));
   moat_facts facts;
   moat_verdict verdict;
-  ck_assert(moat_gate_check(call, &(moat_statement){expected->sql, strlen(expected->sql)}, &facts, &verdict));
+  ck_assert(moat_gate_check(call, &(moat_statement){expected->sql, strlen(expected->sql)}, &facts,
+                            &verdict));
   ck_assert_msg(verdict.class == expected->class && g_strcmp0(verdict.rule, expected->rule) == 0 &&
                     (verdict.decision == MOAT_ALLOW) == !expected->rule,
-                "%s [%s]: %s, %s: %s", expected->sql, expected->options, moat_class_name(verdict.class),
-                verdict.rule ? verdict.rule : "allowed", verdict.reason);
+                "%s [%s]: %s, %s: %s", expected->sql, expected->options,
+                moat_class_name(verdict.class), verdict.rule ? verdict.rule : "allowed",
+                verdict.reason);
 }
 
 START_TEST(the_parser_alone) {
@@ -181,7 +189,8 @@ START_TEST(effects_decide_last) {
   policy.dry_run = by_effects[_i].dry_run;
   moat_effects effects = {.counted = true};
   *MOAT_PUSH(moat_test_arena, effects.tables) = by_effects[_i].table;
-  moat_verdict verdict = moat_policy_judge_effects(moat_test_arena, &policy, (moat_verdict){MOAT_ALLOW, WRITE}, &effects);
+  moat_verdict verdict = moat_policy_judge_effects(moat_test_arena, &policy,
+                                                   (moat_verdict){MOAT_ALLOW, WRITE}, &effects);
   ck_assert_int_eq(verdict.decision, by_effects[_i].decision);
   ck_assert_pstr_eq(verdict.rule, by_effects[_i].rule);
 }
@@ -189,7 +198,8 @@ END_TEST
 
 START_TEST(zeroed_facts_are_refused) {
   moat_policy policy = policy_of(ADMIN);
-  ck_assert_pstr_eq(moat_policy_judge(&policy, &(moat_facts){.arena = moat_test_arena}).rule, "not-understood");
+  ck_assert_pstr_eq(moat_policy_judge(&policy, &(moat_facts){.arena = moat_test_arena}).rule,
+                    "not-understood");
 }
 END_TEST
 

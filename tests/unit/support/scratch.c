@@ -16,7 +16,9 @@ moat_options *moat_test_options(const char *words) {
   g_auto(GStrv) settings = g_strsplit(words, " ", -1);
   for (char **setting = settings; *setting; setting++) {
     g_auto(GStrv) pair = g_strsplit(*setting, "=", 2);
-    ck_assert_msg(!pair[0] || moat_options_set(options, pair[0], pair[1] ? pair[1] : "true", &error), "%s", error.message);
+    ck_assert_msg(!pair[0] ||
+                      moat_options_set(options, pair[0], pair[1] ? pair[1] : "true", &error),
+                  "%s", error.message);
   }
   return options;
 }
@@ -46,6 +48,7 @@ moat_call *moat_test_call(const moat_options *options) {
   moat_gate *gate = moat_gate_new(options, &error);
   ck_assert_msg(gate, "%s", error.message);
   moat_call *call = MOAT_NEW(moat_test_arena, moat_call);
-  moat_call_init(call, moat_arena_adopt(moat_test_arena, gate, free_gate), moat_test_arena, moat_arena_string(moat_test_arena));
+  moat_call_init(call, moat_arena_adopt(moat_test_arena, gate, free_gate), moat_test_arena,
+                 moat_arena_string(moat_test_arena));
   return call;
 }
