@@ -7,8 +7,11 @@
 #include <string.h>
 
 #define BYTE_ORDER_MARK "\xEF\xBB\xBF"
-#define LIBPG_QUERY(X) \
-  X(pg_query_parse) X(pg_query_free_parse_result) X(pg_query_scan) X(pg_query_free_scan_result)
+#define LIBPG_QUERY(X)          \
+  X(pg_query_parse)             \
+  X(pg_query_free_parse_result) \
+  X(pg_query_scan)              \
+  X(pg_query_free_scan_result)
 
 enum {
   HARMLESS_LENGTH = 300, /* shorter text cannot give a tree that is too deep or too large */

@@ -11,17 +11,22 @@
 
 #include <microhttpd.h>
 
-#define MOAT_MICROHTTPD(X)                                                                      \
-  X(MHD_start_daemon)                                                                           \
-  X(MHD_stop_daemon)                                                                            \
-  X(MHD_run)                                                                                    \
-  X(MHD_get_timeout)                                                                            \
-  X(MHD_get_daemon_info)                                                                        \
-  X(MHD_get_connection_info)                                                                    \
-  X(MHD_set_connection_option) X(MHD_lookup_connection_value) X(MHD_suspend_connection)         \
-      X(MHD_resume_connection) X(MHD_create_response_from_buffer)                               \
-          X(MHD_create_response_from_callback) X(MHD_add_response_header) X(MHD_queue_response) \
-              X(MHD_destroy_response)
+#define MOAT_MICROHTTPD(X)             \
+  X(MHD_start_daemon)                  \
+  X(MHD_stop_daemon)                   \
+  X(MHD_run)                           \
+  X(MHD_get_timeout)                   \
+  X(MHD_get_daemon_info)               \
+  X(MHD_get_connection_info)           \
+  X(MHD_set_connection_option)         \
+  X(MHD_lookup_connection_value)       \
+  X(MHD_suspend_connection)            \
+  X(MHD_resume_connection)             \
+  X(MHD_create_response_from_buffer)   \
+  X(MHD_create_response_from_callback) \
+  X(MHD_add_response_header)           \
+  X(MHD_queue_response)                \
+  X(MHD_destroy_response)
 
 typedef struct {
   MOAT_MICROHTTPD(MOAT_DYNLIB_FIELD)
