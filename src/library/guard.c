@@ -115,6 +115,10 @@ sqlmoat_verdict *sqlmoat_guard_run(sqlmoat_guard *guard, const char *sql, size_t
     watch->phase = MOAT_WATCH_RUNNING;
     keep = runner(guard->prepared, data);
     watch->phase = MOAT_WATCH_TRUSTING;
+    sqlite3_reset(guard->prepared);
+    keep = keep && (!result->facts.changes_schema ||
+                    moat_sqlite_review_schema(guard->link, &call.context, guard->base.scope,
+                                              watch->catalog));
   }
   finish(guard, &call.context, keep && call.context.error.kind == MOAT_ERROR_NONE);
   return moat_library_conclude(result, &call);

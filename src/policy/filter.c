@@ -147,15 +147,42 @@ static void copy_table(const filter *f, moat_catalog *visible, const moat_table 
   }
 }
 
-moat_catalog *moat_scope_filter(const moat_scope *scope, const moat_catalog *catalog) {
-  moat_arena *arena = moat_arena_new();
+static filter find_hidden(moat_arena *arena, const moat_scope *scope, const moat_catalog *catalog) {
   filter f = {scope, catalog, arena, moat_arena_table(arena, NULL, NULL),
               moat_arena_table(arena, NULL, NULL)};
   MOAT_EACH (table, catalog->tables) {
     add_table(&f, *table);
   }
   spread(&f);
+  return f;
+}
 
+/* Storage and statistics come and go with the tables that they serve. */
+static bool hides_no_more(const filter *f, const filter *other) {
+  MOAT_EACH (entry, f->full->tables) {
+    const moat_table *table = *entry;
+    if (table->kind != MOAT_TABLE_SHADOW && table->kind != MOAT_TABLE_SYSTEM &&
+        is_hidden(f, table) &&
+        !is_hidden(other, moat_catalog_table(other->full, table->database, table->name))) {
+      return false;
+    }
+  }
+  return true;
+}
+
+bool moat_scope_conceals_alike(const moat_scope *scope, const moat_catalog *before,
+                               const moat_catalog *after) {
+  moat_arena *arena = moat_arena_new();
+  filter old = find_hidden(arena, scope, before);
+  filter new = find_hidden(arena, scope, after);
+  bool alike = hides_no_more(&old, &new) && hides_no_more(&new, &old);
+  moat_arena_free(arena);
+  return alike;
+}
+
+moat_catalog *moat_scope_filter(const moat_scope *scope, const moat_catalog *catalog) {
+  moat_arena *arena = moat_arena_new();
+  filter f = find_hidden(arena, scope, catalog);
   moat_catalog *visible = moat_catalog_new(catalog->ignore_case);
   moat_catalog_hold(visible->arena, catalog);
   MOAT_EACH (database, catalog->databases) {

@@ -137,8 +137,8 @@ static const char *concealment(moat_arena *arena, const moat_scope *scope,
 
 static moat_verdict judge_access(moat_arena *arena, const moat_scope *scope, moat_verdict so_far,
                                  const moat_access *access) {
-  const char *rule = access->upkeep ? NULL : concealing_rule(scope, access);
-  if (rule) {
+  const char *rule = concealing_rule(scope, access);
+  if (rule && !access->upkeep) {
     return refuse(arena, so_far.class, rule, "%s", concealment(arena, scope, access));
   }
   bool new_database = access->action == MOAT_ACTION_CREATE && !access->table;
@@ -149,7 +149,8 @@ static moat_verdict judge_access(moat_arena *arena, const moat_scope *scope, moa
                                           : "the database";
     return refuse(arena, so_far.class, MOAT_RULE_PROTECTED,
                   "this would change %s%s%s, which the owner has protected. It can only be read.",
-                  access->upkeep ? "an index" : moat_text_shown(arena, name),
+                  rule || (access->upkeep && access->through) ? "a table or an index"
+                                                              : moat_text_shown(arena, name),
                   access->through ? " through " : "",
                   access->through ? moat_text_shown(arena, access->through) : "");
   }

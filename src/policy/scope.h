@@ -30,5 +30,8 @@ bool moat_scope_verify(const moat_scope *scope, const moat_catalog *catalog, moa
 
 /* A new catalog without what is hidden, outside the scope, or derived from either. */
 moat_catalog *moat_scope_filter(const moat_scope *scope, const moat_catalog *catalog);
+/* Whether that leaves out the same tables and views of both. */
+bool moat_scope_conceals_alike(const moat_scope *scope, const moat_catalog *before,
+                               const moat_catalog *after);
 
 #endif

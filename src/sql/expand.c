@@ -52,6 +52,27 @@ static void follow_definition(expansion *e, const moat_access *from, const moat_
   }
 }
 
+static void read_key(expansion *e, moat_access access, const moat_names *columns) {
+  MOAT_EACH (column, *columns) {
+    access.column = *column;
+    moat_facts_access(e->facts, access);
+  }
+}
+
+/* A plan gives the name of an index, and the columns that it skips to reach a later one. */
+static void follow_plan(expansion *e, const moat_table *table) {
+  moat_access access = {.database = table->database, .table = table->name, .through = "its plan"};
+  if (table->key.count > 1) {
+    read_key(e, access, &table->key);
+  }
+  MOAT_EACH (index, table->indexes) {
+    if (index->sql || index->columns.count > 1) {
+      read_key(e, access, &index->columns);
+      moat_facts_read_sources(e->facts, &index->sources, access.through, false);
+    }
+  }
+}
+
 static void list_columns(expansion *e, moat_access access, const moat_table *table) {
   access.every_column = false;
   access.one_of_all = true;
@@ -89,6 +110,9 @@ static void expand_access(expansion *e, size_t index) {
     }
   }
   follow(e, &access, &table->sources, table->name);
+  if (e->facts->shows_plan && !access.upkeep && first_visit(e, &access, &table->indexes)) {
+    follow_plan(e, table);
+  }
   const moat_column *column =
       access.column ? moat_catalog_column(e->catalog, table, access.column) : NULL;
   if (column) {

@@ -10,6 +10,13 @@ bool moat_action_changes(moat_action action) {
   return action != MOAT_ACTION_READ && action != MOAT_ACTION_DESCRIBE;
 }
 
+void moat_access_explain(moat_access *access) {
+  if (moat_action_changes(access->action)) {
+    access->action = MOAT_ACTION_DESCRIBE;
+    access->column = NULL;
+  }
+}
+
 void moat_facts_raise(moat_facts *facts, moat_class class, const char *why) {
   if (class > facts->class) {
     facts->class = class;

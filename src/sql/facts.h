@@ -32,7 +32,7 @@ typedef struct {
   const char *column;  /* NULL: the table itself, as for count(*) */
   bool every_column;   /* `*`, a whole row, an INSERT with no column list, DROP or RENAME TABLE */
   const char *through; /* the view, trigger or other object that leads here; NULL if named */
-  bool upkeep;         /* by an upkeep trigger: only protection applies to it */
+  bool upkeep;         /* keeps an index or a definition in step: only protection applies */
   bool one_of_all;     /* moat_facts_expand made it from an `every_column` */
 } moat_access;
 
@@ -58,6 +58,7 @@ typedef struct {
   bool changes_schema;  /* anything but a read or a change of rows */
   bool may_replace;     /* a write that deletes rows if a key conflicts; only running it tells */
   bool ordered;         /* has a top-level ORDER BY */
+  bool shows_plan;      /* its result may name the indexes of what it reads */
   size_t start, end;    /* the statement in the text, without its semicolon */
   const char *redacted; /* for logs, if the text may hold a password: its literals masked */
   MOAT_VEC(moat_access) accesses;
@@ -68,6 +69,8 @@ typedef struct {
 
 const char *moat_class_name(moat_class class);
 bool moat_action_changes(moat_action action);
+/* The plan of a change shows the whole definition of its table, defaults and checks included. */
+void moat_access_explain(moat_access *access);
 
 /* Takes `class` if it is worse than the present one. */
 void moat_facts_raise(moat_facts *facts, moat_class class, const char *why);

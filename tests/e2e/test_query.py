@@ -56,6 +56,20 @@ class Reads(Case):
         self.assertEqual(seen[1][1], '""""')
         self.assertEqual((seen[-1][1]["truncated"], seen[-1][1]["bytes"]), (True, 1600))
 
+    def test_a_row_that_is_too_wide_for_the_byte_cap_is_not_sent(self):
+        columns = ", ".join(f"column_{number} DEFAULT 7" for number in range(200))
+        client = self.serve(self.database(f"CREATE TABLE wide({columns})"), "--max-bytes", 1000,
+                            "--mode", "read-write")
+        done = client.ok("execute", sql="INSERT INTO wide DEFAULT VALUES RETURNING *")
+        self.assertEqual((done["committed"], done["truncated"], done.get("rows")),
+                         (True, True, None))
+        self.assertRefused(client.fails("query", sql="SELECT * FROM wide"), "limit")
+        self.assertEqual(client.rows("SELECT column_0, column_199 FROM wide"), [[7, 7]])
+
+    def test_a_schema_change_gives_no_rows(self):
+        client = self.serve(self.database(SCHEMA), "--mode", "read-write")
+        self.assertNotIn("columns", client.ok("execute", sql="ALTER TABLE t ADD n CHECK (n > 0)"))
+
     def test_errors_say_what_to_do(self):
         client = self.serve(self.database(SCHEMA))
         for sql, params, part in [

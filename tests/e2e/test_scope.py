@@ -139,6 +139,7 @@ class Hidden(Case):
             ("WITH t(zsecret) AS (SELECT 7) SELECT * FROM t", [[7]]),
             ("SELECT name FROM pragma_table_info('twin') WHERE cid = 0", [["id"]]),
             ("SELECT value FROM json_each('[5]')", [[5]]),
+            ("SELECT last_insert_rowid()", [[0]]),
         ]:
             with self.subTest(sql):
                 self.assertEqual(client.rows(sql), rows)
@@ -189,8 +190,23 @@ class Hidden(Case):
         self.assertRefused(client.fails("query", sql="SELECT zsecret FROM later"), "hidden")
         self.assertEqual(client.ok("get_later")["columns"][-1], "id")
 
+    def test_a_schema_change_cannot_turn_a_trigger_toward_hidden_values(self):
+        client = self.serve(self.database("""
+            CREATE TABLE t(zsecret); INSERT INTO t VALUES ('SECRET');
+            CREATE TABLE near(a); CREATE TABLE lever(a);
+            CREATE VIRTUAL TABLE f USING fts5(a);""", "turn.db"), *ADMIN, "--hide", "t.zsecret")
+        added = client.ok("execute", sql="ALTER TABLE near ADD zsecret")
+        client.ok("execute", sql="""CREATE TRIGGER fill AFTER INSERT ON lever BEGIN
+                                    INSERT INTO f SELECT (SELECT zsecret FROM near) FROM t; END""")
+        for sql in ["ALTER TABLE near DROP zsecret", "DROP TABLE near"]:
+            self.assertRefused(client.fails("execute", sql=sql), "hidden")
+        client.fails("undo", undo_id=added["undo_id"])
+        client.ok("execute", sql="INSERT INTO lever VALUES (1)")
+        self.assertEqual(client.rows("SELECT * FROM f"), [[None]])
+
     def test_a_hidden_key_hides_the_rowid(self):
         client = self.serve(self.path, "--hide", "u.id")
+        self.assertRefused(client.fails("query", sql="SELECT last_insert_rowid()"), "hidden")
         self.assertRefused(client.fails("query", sql="SELECT _rowid_ FROM u"), "hidden")
         self.assertEqual(client.ok("get_u")["columns"], ["t_id", "zsecret"])
 

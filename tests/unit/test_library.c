@@ -69,6 +69,11 @@ START_TEST(a_guard_judges_only_what_goes_through_it) {
   ck_assert_pstr_eq(rule_of(guard, "INSERT INTO t(a) VALUES (2)", false), NULL);
   ck_assert_pstr_eq(rule_of(guard, "SELECT s FROM t FULL JOIN (SELECT 1 s) USING (s)", true),
                     "hidden");
+  ck_assert_pstr_eq(rule_of(guard, "CREATE TABLE far(b)", true), NULL);
+  ck_assert_pstr_eq(rule_of(guard, "CREATE VIEW w AS SELECT a FROM t NATURAL JOIN far", true),
+                    NULL);
+  ck_assert_pstr_eq(rule_of(guard, "ALTER TABLE far ADD s", true), "hidden");
+  ck_assert_pstr_eq(rule_of(guard, "SELECT s FROM far", true), "invalid");
   ck_assert_pstr_eq(rule_of(guard, "SELECT mine()", true), "allow-functions");
   ck_assert_int_eq(sqlite3_exec(db,
                                 "CREATE TRIGGER wipe AFTER INSERT ON t BEGIN DELETE FROM t; END",

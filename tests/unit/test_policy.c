@@ -30,7 +30,13 @@ static const char schema[] =
     "CREATE TABLE doc(id INTEGER PRIMARY KEY, body); CREATE VIRTUAL TABLE doc_fts USING fts5(body);"
     "CREATE TRIGGER sync AFTER UPDATE ON doc BEGIN DELETE FROM doc_fts WHERE rowid = old.id; END;"
     "CREATE VIRTUAL TABLE box USING rtree(id, low, high);"
-    "CREATE VIEW optimizing AS SELECT * FROM pragma_optimize;";
+    "CREATE VIEW optimizing AS SELECT * FROM pragma_optimize;"
+    "CREATE VIEW counting AS SELECT count(*) FROM pragma_optimize;"
+    "CREATE TABLE page_stat(x); CREATE TABLE keyed(a, b, c, d UNIQUE, e, UNIQUE (a, b));"
+    "CREATE INDEX by_c ON keyed(abs(c)); CREATE TABLE pair(a, b, c, PRIMARY KEY (a, b)) WITHOUT "
+    "ROWID;"
+    "CREATE VIRTUAL TABLE copies USING fts4(body); CREATE TABLE feeder(x);"
+    "CREATE TRIGGER feed AFTER INSERT ON feeder BEGIN INSERT INTO copies SELECT e FROM keyed; END;";
 
 /* These hold with a database and without. */
 static const policy_case by_text[] = {
@@ -123,6 +129,36 @@ static const policy_case by_schema[] = {
     {"INSERT INTO child VALUES (1, 1)", RW "allow-tables=child", WRITE},
     {"DELETE FROM u", ADMIN "hide=child", DESTRUCTIVE, "hidden"},
     {"SELECT s FROM u WHERE id IN (SELECT id FROM t)", "hide=t.s", READ},
+    {"SELECT * FROM counting", ADMIN, DESTRUCTIVE, "forbidden-statement"},
+
+    {"CREATE VIRTUAL TABLE page USING fts3(a)", ADMIN, DESTRUCTIVE, "system-table"},
+    {"CREATE VIRTUAL TABLE page USING fts5(a)", RW, WRITE},
+    {"CREATE VIRTUAL TABLE IF NOT EXISTS copies USING fts4(body)", RW, WRITE},
+    {"ALTER TABLE copies RENAME TO page", ADMIN, DESTRUCTIVE, "system-table"},
+    {"DROP TABLE copies", ADMIN "protect-tables=copies_stat", DESTRUCTIVE, "protected"},
+    {"ALTER TABLE copies RENAME TO n", ADMIN "protect-tables=copies_stat", DESTRUCTIVE,
+     "protected"},
+    {"DROP TABLE box", ADMIN "allow-tables=box", DESTRUCTIVE},
+    {"DROP TABLE feeder", ADMIN "hide=keyed.e", DESTRUCTIVE, "hidden"},
+    {"DROP TABLE feeder", ADMIN "hide=keyed.d", DESTRUCTIVE},
+    {"CREATE VIRTUAL TABLE n USING fts5(name UNINDEXED, content=t)", RW "hide=t.s", WRITE},
+    {"CREATE VIRTUAL TABLE n USING fts5(name, [s] UNINDEXED, content=t)", RW "hide=t.s", WRITE,
+     "hidden"},
+    {"CREATE VIRTUAL TABLE n USING fts5(name, content=t)", RW "hide=t.id", WRITE, "hidden"},
+    {"CREATE VIRTUAL TABLE n USING fts4(content=t)", RW "hide=t.s", WRITE, "hidden"},
+    {"ALTER TABLE u RENAME TO n", ADMIN "protect-tables=child", DESTRUCTIVE, "protected"},
+    {"ALTER TABLE u RENAME id TO n", ADMIN "protect-tables=child", DESTRUCTIVE, "protected"},
+    {"ALTER TABLE u RENAME s TO n", ADMIN "protect-tables=child", DESTRUCTIVE},
+
+    {"EXPLAIN QUERY PLAN SELECT count(*) FROM keyed", "hide=keyed.c", READ, "hidden"},
+    {"EXPLAIN QUERY PLAN SELECT e FROM keyed WHERE b = 1", "hide=keyed.a", READ, "hidden"},
+    {"EXPLAIN QUERY PLAN SELECT c FROM pair WHERE b = 1", "hide=pair.a", READ, "hidden"},
+    {"EXPLAIN QUERY PLAN SELECT a FROM keyed", "hide=keyed.d,keyed.e", READ},
+    {"EXPLAIN UPDATE t SET name = 'x' WHERE id = 1", "hide=t.s", READ, "hidden"},
+    {"EXPLAIN INSERT INTO child VALUES (1, 1)", "hide=u", READ, "hidden"},
+    {"EXPLAIN INSERT INTO feeder VALUES (1)", "hide=keyed.e", READ, "hidden"},
+    {"EXPLAIN UPDATE doc SET body = 'x' WHERE id = 1", "hide=t.s", READ},
+
     {"SELECT nope FROM t", "", READ, "invalid"},
     {"SELECT * FROM t WHERE name = \"text\"", "", READ, "invalid"},
 };
@@ -196,6 +232,86 @@ START_TEST(effects_decide_last) {
 }
 END_TEST
 
+static const struct {
+  const char *options;
+  bool changes_schema;
+  const char *rule;
+} by_undo[] = {
+    {RW, true, NULL},
+    {"", false, "mode"},
+    {RW "no-ddl", false, NULL},
+    {RW "no-ddl", true, "no-ddl"},
+    {RW "protect-tables=t", false, "protected"},
+    {RW "hide=t", false, "hidden"},
+};
+
+START_TEST(an_undo_is_a_write_whatever_it_deletes) {
+  moat_policy policy = policy_of(by_undo[_i].options);
+  moat_effects effects = {.counted = true, .changes_schema = by_undo[_i].changes_schema};
+  *MOAT_PUSH(moat_test_arena, effects.tables) = (moat_table_effects){"main", "t", .deleted = 5000};
+  moat_verdict verdict = moat_policy_judge_undo(moat_test_arena, &policy, &effects);
+  ck_assert_pstr_eq(verdict.rule, by_undo[_i].rule);
+  ck_assert_int_eq(verdict.decision, by_undo[_i].rule ? MOAT_REFUSE : MOAT_ALLOW);
+}
+END_TEST
+
+static moat_call *call_on_schema(const char *options) {
+  return moat_test_call(moat_test_options(
+      moat_arena_printf(moat_test_arena, "%s db=%s", options, moat_test_database(schema))));
+}
+
+static const struct {
+  const char *options;
+  const char *message; /* NULL: it starts */
+} by_start[] = {
+    {"hide=T.S,log* protect-tables=main.u protect-databases=MAIN", NULL},
+    {"hide=t.nmae", "Did you mean t.name?"},
+    {"hide=chlid", "Did you mean child?"},
+    {"hide=other.t.s", "--hide other.t.s matches nothing"},
+    {"protect-tables=chlid", "Did you mean child?"},
+    {"protect-databases=mian", "Did you mean main?"},
+};
+
+START_TEST(a_rule_must_match_something) {
+  moat_call *call = call_on_schema(by_start[_i].options);
+  ck_assert(moat_gate_start(call) == !by_start[_i].message);
+  const char *message = call->context.error.message;
+  ck_assert_msg(!message || strstr(message, by_start[_i].message), "%s", message);
+}
+END_TEST
+
+START_TEST(a_malformed_rule_is_an_error) {
+  moat_error error = {.arena = moat_test_arena};
+  ck_assert_ptr_null(moat_scope_new(moat_test_options("protect-tables=a.b.c"), &error));
+  ck_assert_ptr_nonnull(strstr(error.message, "--protect-tables a.b.c is not a name"));
+}
+END_TEST
+
+START_TEST(column_rules_are_told_from_table_rules) {
+  const moat_catalog *catalog = moat_gate_catalog(call_on_schema(""));
+  ck_assert_pstr_eq(moat_scope_column_rule(policy_of("hide=main.u,t.s").scope, catalog), "t.s");
+  ck_assert_ptr_null(moat_scope_column_rule(policy_of("hide=main.u,t").scope, catalog));
+}
+END_TEST
+
+static const char *const unnamed[] = {"ANALYZE",
+                                      "REINDEX by_c",
+                                      "DROP INDEX by_c",
+                                      "DROP TRIGGER feed",
+                                      "PRAGMA index_info(by_c)",
+                                      "INSERT INTO logged VALUES (1)"};
+
+START_TEST(a_refusal_names_nothing_that_is_out_of_scope) {
+  moat_facts facts;
+  moat_verdict verdict;
+  ck_assert(moat_gate_check(call_on_schema(ADMIN "allow-tables=t,child,logged"),
+                            &(moat_statement){unnamed[_i], strlen(unnamed[_i])}, &facts, &verdict));
+  ck_assert_pstr_eq(verdict.rule, "scope");
+  ck_assert_msg(!g_regex_match_simple("\\b(u|keyed|feeder|log)\\b", verdict.reason, 0, 0), "%s",
+                verdict.reason);
+}
+END_TEST
+
 START_TEST(zeroed_facts_are_refused) {
   moat_policy policy = policy_of(ADMIN);
   ck_assert_pstr_eq(moat_policy_judge(&policy, &(moat_facts){.arena = moat_test_arena}).rule,
@@ -218,6 +334,11 @@ void moat_test_cases(TCase *cases) {
   moat_test_add_table(cases, the_same_with_a_database, by_text);
   moat_test_add_table(cases, the_schema_tightens, by_schema);
   moat_test_add_table(cases, effects_decide_last, by_effects);
+  moat_test_add_table(cases, an_undo_is_a_write_whatever_it_deletes, by_undo);
+  moat_test_add_table(cases, a_rule_must_match_something, by_start);
+  moat_test_add_table(cases, a_refusal_names_nothing_that_is_out_of_scope, unnamed);
+  tcase_add_test(cases, a_malformed_rule_is_an_error);
+  tcase_add_test(cases, column_rules_are_told_from_table_rules);
   tcase_add_test(cases, zeroed_facts_are_refused);
   tcase_add_test(cases, an_unlisted_function_needs_the_option);
 }

@@ -28,10 +28,6 @@ static const char *keep(const report *r, const char *text) {
   return moat_arena_strdup(r->facts->arena, text);
 }
 
-static bool changes_anything(const report *r) {
-  return r->watch->facts->class > MOAT_CLASS_READ || r->watch->outline->explain;
-}
-
 /* Schema changes read and write SQLite's own tables, with SQLite's own functions. */
 static bool changes_schema(const report *r) {
   return r->watch->facts->changes_schema || r->watch->outline->verb >= MOAT_SQLITE_ANALYZE;
@@ -48,27 +44,48 @@ static void forbid(report *r, const char *what) {
                     "SQLite reports that this would %s, which no mode allows.", what);
 }
 
-static void add_access(report *r, moat_action action, const char *database, const char *table,
-                       const char *column) {
-  bool explained = r->watch->outline->explain && moat_action_changes(action);
-  moat_facts_access(r->facts,
-                    (moat_access){.action = explained ? MOAT_ACTION_DESCRIBE : action,
-                                  .database = database,
-                                  .table = table,
-                                  .column = column && *column ? keep(r, column) : NULL,
-                                  .through = r->context ? keep(r, r->context) : "a key or an index",
-                                  .upkeep = r->trigger && r->trigger->upkeep});
+/* A trigger that touches something hidden is often named after it. */
+static const char *trigger_label(const report *r, const char *name) {
+  return moat_scope_narrows(r->watch->policy->scope)
+             ? "a trigger"
+             : moat_arena_printf(r->facts->arena, "the trigger %s",
+                                 moat_text_shown(r->facts->arena, name));
 }
 
-/* A module makes, fills, renames and drops its shadow tables while the statement runs. */
-static bool is_new_shadow(const report *r, const char *table) {
-  const moat_sqlite_outline *outline = r->watch->outline;
-  return r->watch->phase == MOAT_WATCH_RUNNING && changes_schema(r) &&
-         (has_prefix(table, outline->name) || has_prefix(table, outline->detail));
+/* A plan shows the names that upkeep uses, so under EXPLAIN that is judged like the rest. */
+static bool is_upkeep(const report *r, const moat_trigger *trigger) {
+  return trigger && trigger->upkeep && !r->watch->outline->explain;
+}
+
+static void add_access(report *r, moat_action action, const char *database, const char *table,
+                       const char *column) {
+  moat_access access = {.action = action,
+                        .database = database,
+                        .table = table,
+                        .column = column && *column ? keep(r, column) : NULL,
+                        .through = r->trigger   ? trigger_label(r, r->context)
+                                   : r->context ? keep(r, r->context)
+                                                : "a key or an index",
+                        .upkeep = is_upkeep(r, r->trigger)};
+  if (r->watch->outline->explain) {
+    moat_access_explain(&access);
+  }
+  moat_facts_access(r->facts, access);
 }
 
 static const moat_table *find_table(const report *r, const char *name) {
   return moat_catalog_table(r->watch->catalog, r->database, name);
+}
+
+/* A module makes, fills, renames and drops its shadow tables while the statement runs. */
+static bool is_own_shadow(const report *r, const char *name) {
+  const moat_sqlite_outline *outline = r->watch->outline;
+  if (r->watch->phase != MOAT_WATCH_RUNNING || !changes_schema(r) ||
+      !(has_prefix(name, outline->name) || has_prefix(name, outline->detail))) {
+    return false;
+  }
+  const moat_table *table = find_table(r, name);
+  return !table || table->kind == MOAT_TABLE_SHADOW;
 }
 
 /* A trigger can fire only on a table that has been reported as written. The authorizer misses
@@ -88,14 +105,14 @@ static const moat_trigger *note_trigger(report *r) {
       }
       if (!known) {
         *MOAT_PUSH(watch->facts->arena, watch->fired) = trigger;
-        watch->keeps_up_index |= trigger->upkeep;
+        watch->keeps_up_index |= is_upkeep(r, trigger);
         r->facts->may_replace |= trigger->replaces && !trigger->upkeep && !watch->outline->explain;
-        moat_facts_read_sources(r->facts, &trigger->sources, trigger->name, trigger->upkeep);
+        moat_facts_read_sources(r->facts, &trigger->sources, trigger_label(r, trigger->name),
+                                is_upkeep(r, trigger));
       }
       if (trigger->unsafe) {
-        moat_facts_forbid(r->facts, MOAT_RULE_UNKNOWN,
-                          "this fires the trigger %s, which cannot be allowed: %s",
-                          moat_text_shown(r->facts->arena, trigger->name), trigger->unsafe);
+        moat_facts_forbid(r->facts, MOAT_RULE_UNKNOWN, "this fires %s, which cannot be allowed: %s",
+                          trigger_label(r, trigger->name), trigger->unsafe);
       }
     }
   }
@@ -120,10 +137,10 @@ static bool is_parent_key(const moat_table *child, const moat_table *table, cons
   return false;
 }
 
-/* SQLite reports its own checks of foreign keys as reads. They show the caller nothing, and the
- * parser has reported any read of the same columns that the caller wrote. */
+/* SQLite reports its own checks of foreign keys as reads. Unless explained they show
+ * nothing, and the parser has reported any read of the same columns that the caller wrote. */
 static bool checks_foreign_key(const report *r, const moat_table *table, const char *column) {
-  if (r->context || !changes_anything(r)) {
+  if (r->context || r->watch->facts->class <= MOAT_CLASS_READ) {
     return false;
   }
   MOAT_EACH (key, table->foreign_keys) {
@@ -140,11 +157,16 @@ static bool checks_foreign_key(const report *r, const moat_table *table, const c
   return false;
 }
 
+static bool is_in_unsafe_view(const report *r) {
+  const moat_table *view = r->context ? find_table(r, r->context) : NULL;
+  return view && view->unsafe;
+}
+
 static void read_builtin(report *r, const char *table, const char *column) {
   if (has_prefix(table, PRAGMA_PREFIX)) {
     const char *pragma = table + strlen(PRAGMA_PREFIX);
     /* With no column it may be a CTE; if not, the pragma itself is reported when it runs. */
-    if (*column && !moat_sqlite_pragma_describes(pragma, false) &&
+    if ((*column || is_in_unsafe_view(r)) && !moat_sqlite_pragma_describes(pragma, false) &&
         !moat_sqlite_pragma_describes(pragma, true)) {
       forbid(r, "run a pragma that changes something");
     }
@@ -193,15 +215,15 @@ static void observe_write(report *r, moat_action action, const char *name, const
     return;
   }
   /* Modules prepare writes to their shadow tables even for reads. DEFENSIVE refuses a caller's. */
-  if ((table && table->kind == MOAT_TABLE_SHADOW) || (!table && is_new_shadow(r, name))) {
+  if ((table && table->kind == MOAT_TABLE_SHADOW) || is_own_shadow(r, name)) {
     return;
   }
   raise_class(r, MOAT_CLASS_WRITE, "SQLite reports that it changes rows");
   bool upkeep = r->context && table && moat_sqlite_is_search_index(table);
   if (action == MOAT_ACTION_DELETE && !upkeep) {
     raise_class(r, MOAT_CLASS_DESTRUCTIVE,
-                r->context ? moat_arena_printf(r->facts->arena, "the trigger %s deletes rows",
-                                               moat_text_shown(r->facts->arena, r->context))
+                r->context ? moat_arena_printf(r->facts->arena, "%s deletes rows",
+                                               trigger_label(r, r->context))
                            : "SQLite reports that it deletes rows");
   }
   if (table) {
@@ -215,7 +237,7 @@ static void observe_ddl(report *r, moat_class class, moat_action action, const c
   if (r->database && moat_name_equal(r->database, "temp")) {
     forbid(r, "make or change a TEMP object");
   }
-  if (is_new_shadow(r, table)) {
+  if (is_own_shadow(r, table)) {
     return;
   }
   raise_class(r, class,

@@ -70,6 +70,32 @@ static void add_flags(sqlite3_stmt *statement, const moat_sqlite_watch *watch, m
   }
 }
 
+static bool calls(const moat_facts *facts, const char *name) {
+  MOAT_EACH (function, facts->functions) {
+    if (moat_name_equal(function->name, name)) {
+      return true;
+    }
+  }
+  return false;
+}
+
+/* last_insert_rowid() gives the key of whichever table was written last. */
+static void add_hidden_keys(const moat_sqlite_watch *watch, moat_facts *facts) {
+  const moat_scope *scope = watch->policy->scope;
+  if (!moat_scope_narrows(scope) || !calls(facts, "last_insert_rowid")) {
+    return;
+  }
+  MOAT_EACH (table, watch->catalog->tables) {
+    MOAT_EACH (column, (*table)->columns) {
+      if (column->automatic &&
+          moat_scope_hides_column(scope, (*table)->database, (*table)->name, column->name)) {
+        moat_facts_access(facts, (moat_access){MOAT_ACTION_READ, (*table)->database, (*table)->name,
+                                               column->name, .through = "last_insert_rowid()"});
+      }
+    }
+  }
+}
+
 bool moat_sqlite_inspect(moat_sqlite_link *link, moat_context *context, const char *sql,
                          moat_facts *facts, const moat_policy *policy, sqlite3_stmt **statement) {
   static const moat_sqlite_outline unparsed = {0};
@@ -91,6 +117,7 @@ bool moat_sqlite_inspect(moat_sqlite_link *link, moat_context *context, const ch
                       "SQLite and the parser disagree on where the statement ends.");
   } else if (status == SQLITE_OK) {
     add_flags(*statement, watch, facts);
+    add_hidden_keys(watch, facts);
     ok = check_quoted_names(db, context, sql, facts, watch->outline);
   }
   watch->phase = MOAT_WATCH_TRUSTING;
@@ -99,4 +126,16 @@ bool moat_sqlite_inspect(moat_sqlite_link *link, moat_context *context, const ch
     *statement = NULL;
   }
   return ok;
+}
+
+bool moat_sqlite_review_schema(moat_sqlite_link *link, moat_context *context,
+                               const moat_scope *scope, const moat_catalog *before) {
+  if (!moat_scope_narrows(scope)) {
+    return true;
+  }
+  const moat_catalog *after = moat_sqlite_link_catalog(link, context);
+  return after && (after == before || moat_scope_conceals_alike(scope, before, after) ||
+                   moat_refuse(&context->error, MOAT_RULE_HIDDEN,
+                               "this would alter which views or indexes draw on data that the "
+                               "owner keeps out of scope. Use other names."));
 }

@@ -31,4 +31,9 @@ moat_sqlite_watch *moat_sqlite_link_watch(moat_sqlite_link *link);
 bool moat_sqlite_inspect(moat_sqlite_link *link, moat_context *context, const char *sql,
                          moat_facts *facts, const moat_policy *policy, sqlite3_stmt **statement);
 
+/* Call after a change, with the catalog from before it. A new schema can make a name in a stored
+ * view or trigger mean something else, so this refuses one that alters what is hidden. */
+bool moat_sqlite_review_schema(moat_sqlite_link *link, moat_context *context,
+                               const moat_scope *scope, const moat_catalog *before);
+
 #endif

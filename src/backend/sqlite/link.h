@@ -30,7 +30,7 @@ bool moat_sqlite_read_header(sqlite3 *db, const char *name, int offset, void *by
 /* Both borrow the bytes. Text is UTF-8 whatever the file's encoding. */
 moat_value moat_sqlite_value(sqlite3_value *value);
 int moat_sqlite_bind_value(sqlite3_stmt *statement, int number, const moat_value *value);
-/* Steps a statement into a sink. `to_the_end` goes on after the sink has had enough. */
+/* Steps a statement into a sink, if any. `to_the_end` goes on after the sink has had enough. */
 bool moat_sqlite_drain(sqlite3_stmt *statement, moat_context *context, moat_sink *sink,
                        bool to_the_end);
 

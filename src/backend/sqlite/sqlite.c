@@ -140,6 +140,12 @@ static bool check_database(moat_context *context, const moat_catalog *schema, co
     if (access->table && access->database && !moat_name_equal(access->database, wanted) &&
         (moat_action_changes(access->action) ||
          moat_catalog_table(schema, wanted, access->table))) {
+      if (access->through) {
+        return moat_fail(&context->error,
+                         "this would reach beyond %s. Name the database in the SQL, or leave out "
+                         "the database argument.",
+                         shown);
+      }
       const char *table = moat_text_shown(context->arena, access->table);
       return moat_fail(&context->error,
                        "SQLite would not look for %s in %s. Write %s.%s in the SQL, or leave out "
@@ -207,13 +213,17 @@ static bool run(moat_backend *backend, moat_context *context, moat_sink *sink) {
   b->changed_schema |= b->facts->changes_schema;
   moat_sqlite_watch *watch = moat_sqlite_link_watch(b->active->link);
   watch->phase = MOAT_WATCH_RUNNING;
-  bool ok = moat_sqlite_drain(b->prepared, context, sink, changes);
+  /* SQLite checks a new column with a query of its own, whose columns are no result. */
+  bool ok =
+      moat_sqlite_drain(b->prepared, context, b->facts->changes_schema ? NULL : sink, changes);
   watch->phase = MOAT_WATCH_TRUSTING;
   discard_prepared(b);
   /* A module may swallow a denial, and go on with less than it asked for. */
   ok = moat_sqlite_connection_verify(b->active, context) && ok &&
        context->error.kind == MOAT_ERROR_NONE;
-  return ok && (!changes || moat_sqlite_writer_after(b->writer, context, b->facts));
+  return ok && (!changes || moat_sqlite_writer_after(b->writer, context, b->facts)) &&
+         (!b->facts->changes_schema ||
+          moat_sqlite_review_schema(b->active->link, context, backend->scope, watch->catalog));
 }
 
 static bool effects(moat_backend *backend, moat_context *context, moat_effects *found) {
@@ -266,8 +276,11 @@ static bool report(moat_backend *backend, moat_context *context, moat_report whi
 }
 
 static bool undo(moat_backend *backend, moat_context *context, const char *undo_id) {
-  self(backend)->changed_schema = true;
-  return moat_sqlite_writer_undo(self(backend)->writer, context, undo_id);
+  sqlite_backend *b = self(backend);
+  b->changed_schema = true;
+  const moat_catalog *before = catalog(backend, context);
+  return before && moat_sqlite_writer_undo(b->writer, context, undo_id) &&
+         moat_sqlite_review_schema(b->active->link, context, backend->scope, before);
 }
 
 static bool purge(moat_backend *backend, moat_context *context) {

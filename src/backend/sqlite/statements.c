@@ -127,7 +127,7 @@ bool moat_sqlite_drain(sqlite3_stmt *statement, moat_context *context, moat_sink
                        bool to_the_end) {
   int status = sqlite3_step(statement);
   int count = sqlite3_column_count(statement);
-  bool wanted = count > 0 && (status == SQLITE_ROW || status == SQLITE_DONE);
+  bool wanted = sink && count > 0 && (status == SQLITE_ROW || status == SQLITE_DONE);
   if (wanted && !give_columns(statement, context, sink, count)) {
     return false;
   }

@@ -54,13 +54,14 @@ static void walk_explained(moat_walk *walk, const moat_node *statement) {
   walk_statement(walk, statement);
   walk->facts = facts;
   MOAT_EACH (access, explained.accesses) {
-    access->action = moat_action_changes(access->action) ? MOAT_ACTION_DESCRIBE : access->action;
+    moat_access_explain(access);
     moat_facts_access(facts, *access);
   }
   MOAT_EACH (function, explained.functions) {
     *MOAT_PUSH(facts->arena, facts->functions) = *function;
   }
   moat_facts_raise(facts, MOAT_CLASS_READ, "EXPLAIN runs nothing");
+  facts->shows_plan = true;
   if (explained.rule) {
     moat_facts_forbid(facts, explained.rule, "%s", explained.refusal);
   } else if (statement->verb == MOAT_SQLITE_PRAGMA) {

@@ -71,17 +71,25 @@ static bool names_option(moat_module module, const char *key, const char *name) 
                                : moat_name_equal(key, name);
 }
 
+/* The first word of an argument that declares a column. */
+static const char *declared_column(moat_arena *arena, const char *argument) {
+  bool quoted = *argument && strchr("\"'`[", *argument);
+  return moat_sqlite_unquote(arena, argument,
+                             quoted ? strlen(argument) : strcspn(argument, " \t\r\n\f(/-"));
+}
+
+/* With no `columns`, the index takes all of its content table's. */
 static void read_content(moat_walk *walk, const char *name, const char *key,
-                         const moat_table *table) {
+                         const moat_names *columns) {
   moat_frame *frame = moat_walk_frame(walk, NULL);
   moat_relation *content = moat_walk_table(walk, frame, &(moat_node){.name = name});
-  if (!table || table->columns.count == 0) {
+  if (columns->count == 0) {
     moat_walk_touch_all(walk, MOAT_ACTION_READ, content);
     return;
   }
   moat_walk_column(walk, frame, &(moat_node){.name = key}, false);
-  MOAT_EACH (column, table->columns) {
-    moat_walk_column(walk, frame, &(moat_node){.name = column->name}, false);
+  MOAT_EACH (column, *columns) {
+    moat_walk_column(walk, frame, &(moat_node){.name = *column}, false);
   }
 }
 
@@ -89,12 +97,13 @@ static const char *walk_options(moat_walk *walk, const moat_node *node, moat_mod
                                 const moat_table *table) {
   const char *content = NULL;
   const char *key = "rowid";
+  moat_arena *arena = walk->facts->arena;
+  moat_names columns = {0};
   MOAT_EACH_CHILD (argument, node) {
     option given = read_option(walk, argument);
     if (!given.value) {
-      continue;
-    }
-    if (names_option(module, given.key, "content")) {
+      *MOAT_PUSH(arena, columns) = declared_column(arena, given.key);
+    } else if (names_option(module, given.key, "content")) {
       content = *given.value ? given.value : NULL;
     } else if (names_option(module, given.key, "content_rowid")) {
       key = given.value;
@@ -102,8 +111,14 @@ static const char *walk_options(moat_walk *walk, const moat_node *node, moat_mod
       moat_walk_call(walk, given.value);
     }
   }
+  if (table) {
+    columns.count = 0;
+    MOAT_EACH (column, table->columns) {
+      *MOAT_PUSH(arena, columns) = column->name;
+    }
+  }
   if (content) {
-    read_content(walk, content, key, table);
+    read_content(walk, content, key, &columns);
   }
   return content;
 }

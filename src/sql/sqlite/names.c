@@ -21,6 +21,7 @@ static bool same(const char *left, const char *right) {
 
 void moat_walk_report(moat_walk *walk, moat_access access) {
   walk->effort += ACCESS_EFFORT;
+  access.through = walk->through;
   size_t count = walk->facts->accesses.count;
   for (size_t i = count - MIN(count, RECENT_ACCESSES); i < count; i++) {
     const moat_access *known = &walk->facts->accesses.items[i];

@@ -82,6 +82,65 @@ static void create_from_query(moat_walk *walk, const moat_relation *table,
   }
 }
 
+/* The table that a virtual table called `name` would keep that part of its data in, or NULL. */
+static const moat_table *find_storage(const moat_walk *walk, const char *database, const char *name,
+                                      const char *ending) {
+  return moat_catalog_table(walk->catalog, database,
+                            moat_arena_printf(walk->facts->arena, "%s_%s", name, ending));
+}
+
+/* A module takes any table with a name like its storage's for its own, and drops it with itself. */
+static void claim_storage(moat_walk *walk, const char *database, const char *name,
+                          const char *module) {
+  if (!walk->catalog || moat_catalog_table(walk->catalog, database, name)) {
+    return;
+  }
+  for (const char *const *ending = moat_module_shadows(moat_module_of(module)); *ending; ending++) {
+    if (find_storage(walk, database, name, *ending)) {
+      moat_facts_forbid(walk->facts, MOAT_RULE_SYSTEM_TABLE,
+                        "a virtual table called %s would take over an existing table as its "
+                        "storage. Choose another name.",
+                        moat_text_shown(walk->facts->arena, name));
+    }
+  }
+}
+
+static void alter_in_step(moat_walk *walk, const moat_table *table) {
+  moat_facts_access(walk->facts,
+                    (moat_access){MOAT_ACTION_ALTER, table->database, table->name, .upkeep = true});
+}
+
+/* The storage of a virtual table is dropped and renamed with it. */
+static void alter_storage(moat_walk *walk, const moat_table *table) {
+  const char *const *ending = moat_module_shadows(moat_module_of(table->module));
+  for (; *ending; ending++) {
+    const moat_table *storage = find_storage(walk, table->database, table->name, *ending);
+    if (storage && storage->kind == MOAT_TABLE_SHADOW) {
+      alter_in_step(walk, storage);
+    }
+  }
+}
+
+static bool refers_to(const moat_foreign_key *key, const moat_table *parent, const char *column) {
+  bool uses_column = !column;
+  MOAT_EACH (name, key->parent_columns) {
+    uses_column = uses_column || moat_name_equal(*name, column);
+  }
+  return uses_column && moat_name_equal(key->parent_database, parent->database) &&
+         moat_name_equal(key->parent_table, parent->name);
+}
+
+/* A rename rewrites the definition of each table that refers to the old name. */
+static void alter_children(moat_walk *walk, const moat_table *parent, const char *column) {
+  MOAT_EACH (child, walk->catalog->tables) {
+    MOAT_EACH (key, (*child)->foreign_keys) {
+      if (refers_to(key, parent, column)) {
+        alter_in_step(walk, *child);
+      }
+    }
+  }
+}
+
 static void create_virtual_table(moat_walk *walk, const moat_node *module) {
   if (moat_module_of(module->name) == MODULE_OTHER) {
     moat_facts_forbid(walk->facts, MOAT_RULE_STATEMENT,
@@ -148,6 +207,7 @@ static void walk_create(moat_walk *walk, const moat_node *statement) {
     break;
   case MOAT_SQLITE_CREATE_VIRTUAL_TABLE:
     create_table(walk, home, statement->name);
+    claim_storage(walk, home, statement->name, statement->first->name);
     create_virtual_table(walk, statement->first);
     break;
   case MOAT_SQLITE_CREATE_INDEX:
@@ -169,10 +229,18 @@ static void walk_alter(moat_walk *walk, const moat_node *statement) {
   case MOAT_SQLITE_RENAME_TABLE:
     moat_walk_touch_all(walk, MOAT_ACTION_DROP, table);
     create_table(walk, table->database, statement->label);
+    if (table->table) {
+      claim_storage(walk, table->database, statement->label, table->table->module);
+      alter_storage(walk, table->table);
+      alter_children(walk, table->table, NULL);
+    }
     break;
   case MOAT_SQLITE_RENAME_COLUMN:
     moat_walk_touch(walk, MOAT_ACTION_DROP, table, statement->label);
     create_column(walk, table, statement->first->name);
+    if (table->table) {
+      alter_children(walk, table->table, statement->label);
+    }
     break;
   case MOAT_SQLITE_DROP_COLUMN:
     moat_walk_touch(walk, MOAT_ACTION_DROP, table, statement->label);
@@ -197,6 +265,24 @@ static bool is_in(const moat_table *table, const char *database) {
   return !database || moat_name_equal(database, table->database);
 }
 
+/* Without the trigger, an index that it has filled would no longer be known to hold those values.
+ */
+static void drop_trigger(moat_walk *walk, const moat_trigger *trigger) {
+  moat_facts_read_sources(walk->facts, &trigger->sources, "a trigger", false);
+}
+
+static void drop_table(moat_walk *walk, const moat_node *statement) {
+  const moat_relation *target =
+      moat_walk_target(walk, moat_walk_frame(walk, NULL), statement->database, statement->name);
+  moat_walk_touch_all(walk, MOAT_ACTION_DROP, target);
+  if (target->table) {
+    alter_storage(walk, target->table);
+    MOAT_EACH (trigger, target->table->triggers) {
+      drop_trigger(walk, trigger);
+    }
+  }
+}
+
 /* Only the catalog knows the table of an index or a trigger. */
 static void drop_attachment(moat_walk *walk, const moat_table *table, const moat_node *statement) {
   if (statement->verb == MOAT_SQLITE_DROP_INDEX) {
@@ -209,17 +295,16 @@ static void drop_attachment(moat_walk *walk, const moat_table *table, const moat
   MOAT_EACH (trigger, table->triggers) {
     if (moat_name_equal(trigger->name, statement->name)) {
       alter(walk, table->database, table->name);
-      moat_facts_read_sources(walk->facts, &trigger->sources, trigger->name, false);
+      drop_trigger(walk, trigger);
     }
   }
 }
 
 static void walk_drop(moat_walk *walk, const moat_node *statement) {
   if (statement->verb == MOAT_SQLITE_DROP_TABLE || statement->verb == MOAT_SQLITE_DROP_VIEW) {
-    moat_walk_touch_all(
-        walk, MOAT_ACTION_DROP,
-        moat_walk_target(walk, moat_walk_frame(walk, NULL), statement->database, statement->name));
+    drop_table(walk, statement);
   } else if (walk->catalog) {
+    walk->through = statement->name;
     MOAT_EACH (table, walk->catalog->tables) {
       if (is_in(*table, statement->database)) {
         drop_attachment(walk, *table, statement);
@@ -236,6 +321,9 @@ static bool maintain(moat_walk *walk, const char *database, const char *name) {
     if (is_in(table, database) &&
         (name ? moat_name_equal(table->name, name) || moat_table_index(table, name)
               : table->kind == MOAT_TABLE_PLAIN)) {
+      walk->through = !name                                ? "the whole database"
+                      : moat_name_equal(table->name, name) ? NULL
+                                                           : name;
       moat_walk_report(walk, (moat_access){MOAT_ACTION_ALTER, table->database, table->name});
       found = true;
     }

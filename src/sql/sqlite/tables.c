@@ -75,7 +75,9 @@ static bool describe_in_catalog(moat_walk *walk, const char *database, const cha
     const moat_table *table = *entry;
     if ((!database || moat_name_equal(database, table->database)) &&
         (moat_name_equal(name, table->name) || (by_index && moat_table_index(table, name)))) {
-      describe(walk, table->database, table->name);
+      const char *through = moat_name_equal(name, table->name) ? NULL : name;
+      moat_facts_access(walk->facts, (moat_access){MOAT_ACTION_DESCRIBE, table->database,
+                                                   table->name, .through = through});
       found = true;
     }
   }

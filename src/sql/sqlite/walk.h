@@ -45,7 +45,8 @@ typedef struct {
   moat_facts *facts;
   const moat_catalog *catalog; /* or NULL */
   const char *sql;
-  const char *home; /* the database that a view or a trigger looks in, or NULL */
+  const char *home;    /* the database that a view or a trigger looks in, or NULL */
+  const char *through; /* set where the statement reaches tables that it does not name */
   struct moat_with *with;
   moat_frame *frames, *hosts; /* all so far, newest first */
   MOAT_VEC(moat_floating_name) floating;
