@@ -17,7 +17,8 @@ typedef struct {
 } moat_page;
 
 /* Writes the members "columns" and "rows" into the object that is open at the end of `out`, so that
- * all of `out` stays within `max_bytes`. The first row is always given, shortened if it must be.
+ * all of `out` stays within `max_bytes`. The first row is always given, shortened if it must be,
+ * so with very many columns `out` can be longer.
  * `sink.skip` starts as `offset`; it is for whoever feeds the sink to act on. */
 void moat_page_start(moat_page *page, GString *out, uint64_t offset, int64_t max_rows,
                      int64_t max_bytes);

@@ -108,10 +108,11 @@ static bool run_read(passage *p) {
   int64_t max_rows = request->limit > 0 ? (int64_t)MIN(request->limit, (uint64_t)options->max_rows)
                                         : options->max_rows;
   int64_t note_bytes = pages_overlap(p) ? (int64_t)sizeof ",\"note\":\"" UNORDERED_NOTE : 0;
+  size_t start = call->text->len;
   moat_page page;
   g_string_append_c(call->text, '{');
   moat_page_start(&page, call->text, request->offset, max_rows,
-                  options->max_bytes + (int64_t)call->text->len - 1 - note_bytes);
+                  options->max_bytes + (int64_t)start - note_bytes);
   page.sink.skip = request->offset_in_sql ? 0 : request->offset;
   if (!p->engine->run(p->backend, &call->context, &page.sink)) {
     return false;
@@ -121,6 +122,13 @@ static bool run_read(passage *p) {
     moat_json_add_string(call->text, "note", UNORDERED_NOTE);
   }
   g_string_append_c(call->text, '}');
+  if (page.column_count > 1 && (int64_t)(call->text->len - start) > options->max_bytes) {
+    g_string_truncate(call->text, start);
+    return moat_refuse(
+        &call->context.error, MOAT_RULE_LIMIT,
+        "not even one row of these %zu columns fits in --max-bytes. Ask for fewer columns.",
+        page.column_count);
+  }
   call->record.rows = (int64_t)page.rows;
   return true;
 }
@@ -142,7 +150,7 @@ static bool run_step(passage *p, size_t index) {
   bool has_result = page.has_columns;
   moat_page_finish(&page, false);
   g_string_append(p->rows, p->request->batch ? "}" : "");
-  bool overflows = start > 0 && (int64_t)p->rows->len > room;
+  bool overflows = (int64_t)p->rows->len > (start > 0 ? room : MAX(room, CHANGE_SUMMARY_BYTES));
   if (!has_result || overflows) {
     p->rows_dropped |= has_result;
     g_string_truncate(p->rows, start);
