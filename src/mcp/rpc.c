@@ -4,6 +4,9 @@
 
 #include <string.h>
 
+/* Every waiting request holds its id, and every progress notice repeats its token. */
+enum { MAX_ID_BYTES = 16 * 1024 };
+
 void moat_rpc_reject(moat_message *message, int code, const char *format, ...) {
   if (!message->problem) {
     va_list arguments;
@@ -16,7 +19,8 @@ void moat_rpc_reject(moat_message *message, int code, const char *format, ...) {
 }
 
 bool moat_rpc_is_id(const cJSON *node) {
-  return cJSON_IsString(node) || moat_json_is_number(node);
+  return (cJSON_IsString(node) || moat_json_is_number(node)) &&
+         (!node->valuestring || strlen(node->valuestring) <= MAX_ID_BYTES);
 }
 
 static const char *shape_problem(const moat_message *message, const cJSON *id) {
@@ -26,7 +30,7 @@ static const char *shape_problem(const moat_message *message, const cJSON *id) {
   if (!message->method) {
     return "\"method\" must be a string";
   }
-  return id && !message->id ? "\"id\" must be a string or a number" : NULL;
+  return id && !message->id ? "\"id\" must be a string or a number, of 16 KiB at most" : NULL;
 }
 
 moat_message moat_rpc_read(moat_arena *arena, const cJSON *tree) {

@@ -48,17 +48,21 @@ static const char *timestamp(moat_audit *audit) {
   return audit->stamp;
 }
 
-/* No parser has masked the SQL in the arguments, and that of a server can hold a password. */
+/* No parser has masked the SQL in the arguments, and that of a server can hold a password: in any
+ * string, or after a word that announces one. */
 static const char *sql_of(moat_audit *audit, const moat_job *job, const moat_record *record) {
-  if (record->sql) {
-    return record->sql;
+  const char *sql = record->sql ? record->sql : moat_job_sql(audit->scratch, job);
+  if (record->sql || !sql || audit->options->engine == MOAT_ENGINE_SQLITE) {
+    return sql;
   }
-  const char *sql = moat_job_sql(audit->scratch, job);
-  if (sql && audit->options->engine != MOAT_ENGINE_SQLITE &&
-      g_regex_match_simple("password|identified|secret", sql, G_REGEX_CASELESS | G_REGEX_RAW, 0)) {
-    return "(left out: it may hold a password)";
+  g_autoptr(GRegex) risk = g_regex_new("'|\\$(?![0-9])|://|password|identified|secret",
+                                       G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL);
+  g_autoptr(GMatchInfo) match = NULL;
+  int start = 0;
+  if (!g_regex_match(risk, sql, 0, &match) || !g_match_info_fetch_pos(match, 0, &start, NULL)) {
+    return sql;
   }
-  return sql;
+  return moat_arena_printf(audit->scratch, "%.*s… (the rest may hold a password)", start, sql);
 }
 
 /* Starts a line, or gives NULL if too many are waiting for a reader. */
@@ -191,13 +195,17 @@ static void on_writable(void *audit, int events) {
 }
 
 static bool is_a_database(int fd, const moat_options *options, moat_arena *arena) {
+  static const char *const endings[] = {"", "-journal", "-wal", "-shm"};
   struct stat log;
-  struct stat database;
+  struct stat part;
   bool found = false;
   moat_names files = moat_database_files(arena, options);
   MOAT_EACH (file, files) {
-    found |= fstat(fd, &log) == 0 && stat(*file, &database) == 0 && log.st_dev == database.st_dev &&
-             log.st_ino == database.st_ino;
+    for (size_t i = 0; i < G_N_ELEMENTS(endings); i++) {
+      found |= fstat(fd, &log) == 0 &&
+               stat(moat_arena_printf(arena, "%s%s", *file, endings[i]), &part) == 0 &&
+               log.st_dev == part.st_dev && log.st_ino == part.st_ino;
+    }
   }
   return found;
 }
@@ -210,7 +218,7 @@ static bool open_file(const moat_options *options, int *fd, moat_error *error) {
   }
   if (is_a_database(*fd, options, error->arena)) {
     close(*fd);
-    return moat_fail(error, "--audit names a database, which the log would ruin: %s.",
+    return moat_fail(error, "--audit names a database's file, which the log would ruin: %s.",
                      options->audit);
   }
   return true;

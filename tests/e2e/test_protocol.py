@@ -150,6 +150,7 @@ class BadInput(Protocol):
             (b'{"jsonrpc":"2.0","id":7}', 7, -32600),
             (b'{"jsonrpc":"2.0","id":null,"method":"ping"}', None, -32600),
             (b'{"jsonrpc":"2.0","id":{},"method":"ping"}', None, -32600),
+            (b'{"jsonrpc":"2.0","id":"%s","method":"ping"}' % (b"x" * MIB), None, -32600),
             (call % b'"sql":"DELETE FROM t -- \xff"', 7, -32700),
             (call % b'"sql":"DELETE FROM t\0 WHERE 0"', 7, -32700),
             (call % b'"sql":"DELETE FROM t\\uZZZZ WHERE 0"', 7, -32700),
