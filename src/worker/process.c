@@ -85,7 +85,7 @@ static void take_frame(moat_process *process, moat_frame *frame) {
     enter(process, MOAT_PROCESS_LOGGING);
     supervisor->log->announce(supervisor->log, &task->job, &frame->record, &process->log_state);
   } else {
-    g_string_append_c(process->out.bytes, MOAT_WIRE_NOT_LOGGED);
+    g_string_append_c(process->out.bytes, MOAT_WIRE_STOPPED);
   }
 }
 

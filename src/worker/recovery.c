@@ -22,8 +22,12 @@ static void explain(const moat_supervisor *supervisor, const moat_task *task, mo
   } else if (supervisor->closes_at) {
     moat_error_set(error, MOAT_ERROR_INTERRUPTED, NULL, "the call was stopped.");
   } else {
-    moat_fail(error, "the worker process ended during the call. It may have run out of memory or "
-                     "been killed, or the database file was cut short. The server goes on.");
+    moat_fail(error,
+              "the worker process ended during the call. It may have run out of memory or been "
+              "killed%s. The server goes on.",
+              supervisor->options->engine == MOAT_ENGINE_SQLITE
+                  ? ", or the database file was cut short"
+                  : "");
   }
 }
 
@@ -34,10 +38,13 @@ static void conclude(moat_supervisor *supervisor, moat_task *task, moat_error ca
     GString *text = g_string_append_c(moat_arena_string(cause.arena), '{');
     moat_json_add_string(text, "class", moat_class_name(task->class));
     moat_json_add_boolean(text, "committed", true);
-    moat_json_add_string(text, "undo_id", NULL);
+    moat_json_add_raw(text, "changes", "null");
     moat_json_add_string(text, "note",
                          "The change was committed, but its worker ended before it gave the "
-                         "details. Do not run it again. `sqlmoat undo` lists what can be undone.");
+                         "details. Do not run it again.");
+    moat_json_add_string(text, "undo_id", NULL);
+    moat_json_add_string(text, "undo_reason",
+                         "if it has an id, the owner finds it with `sqlmoat undo`");
     answer.text = g_string_append_c(text, '}')->str;
     answer.record.committed = true;
   } else {
@@ -67,17 +74,15 @@ void moat_recovery_start(moat_supervisor *supervisor, moat_task *task, const cha
   moat_arena *arena = moat_arena_new();
   moat_error cause = {.arena = arena};
   explain(supervisor, task, &cause);
-  /* A change starts only once it is announced. A reader of SQLite leaves nothing behind. */
-  bool may_have_changed = task->announced || (task->writes && ticket);
-  bool needed = task->job.kind != MOAT_JOB_RECOVER &&
-                (task->writes || (supervisor->options->engine != MOAT_ENGINE_SQLITE && ticket));
+  /* A change starts only once it is announced, and a ticket stands for work left on a server. */
+  bool needed = task->job.kind != MOAT_JOB_RECOVER && (task->announced || ticket);
   if (needed) {
     recovery *self = MOAT_NEW(arena, recovery);
     double seconds = supervisor->options->timeout_seconds + EXTRA_SECONDS;
     *self = (recovery){
         .task = {.done = on_recovered, .lane = MOAT_LANE_STATUS, .writes = task->writes},
         .supervisor = supervisor,
-        .lost = may_have_changed ? task : NULL,
+        .lost = task->announced ? task : NULL,
         .cause = cause,
     };
     self->task.job = (moat_job){
@@ -90,9 +95,8 @@ void moat_recovery_start(moat_supervisor *supervisor, moat_task *task, const cha
     supervisor->recoveries++;
     moat_supervisor_submit(supervisor, &self->task);
   }
-  if (!needed || !may_have_changed) {
-    conclude(supervisor, task, cause,
-             may_have_changed ? MOAT_OUTCOME_UNKNOWN : MOAT_OUTCOME_ROLLED_BACK);
+  if (!task->announced) {
+    conclude(supervisor, task, cause, MOAT_OUTCOME_ROLLED_BACK);
   }
   if (!needed) {
     moat_arena_free(arena);

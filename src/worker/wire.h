@@ -9,7 +9,12 @@
 #include "worker/buffer.h"
 #include "worker/job.h"
 
-enum { MOAT_WORKER_SOCKET = 3, MOAT_WIRE_LOGGED = 'y', MOAT_WIRE_NOT_LOGGED = 'n' };
+enum {
+  MOAT_WORKER_SOCKET = 3,
+  MOAT_WIRE_LOGGED = 'y',
+  MOAT_WIRE_NOT_LOGGED = 'n',
+  MOAT_WIRE_STOPPED = 's',
+};
 
 /* Queued with a job's serial as its value, so that it cannot stop any other job. */
 #define MOAT_STOP_SIGNAL SIGRTMIN

@@ -59,6 +59,8 @@ static void take_signals(void) {
   handle(MOAT_STOP_SIGNAL, on_stop);
   handle(ORPHAN_SIGNAL, on_orphaned);
   moat_os_signal_when_orphaned(ORPHAN_SIGNAL);
+  /* That signal never comes if the front has ended already, though its last job may be waiting. */
+  orphaned = poll(&(struct pollfd){.fd = MOAT_WORKER_SOCKET}, 1, 0) > 0;
   /* The first three may be sent to the whole group; the front then ends its workers in order. */
   static const int ignored[] = {SIGINT, SIGTERM, SIGHUP, SIGPIPE, SIGXFSZ};
   for (size_t i = 0; i < G_N_ELEMENTS(ignored); i++) {
@@ -107,6 +109,9 @@ static bool announce(moat_call *call) {
   if (send_frame(((worker_call *)call)->worker, frame) &&
       read(MOAT_WORKER_SOCKET, &verdict, 1) == 1 && verdict == MOAT_WIRE_LOGGED) {
     return true;
+  }
+  if (verdict == MOAT_WIRE_STOPPED && moat_context_stopped(&call->context)) {
+    return false;
   }
   return moat_refuse(&call->context.error, MOAT_RULE_AUDIT,
                      "the audit log cannot be written, so the change was not started. The owner "

@@ -47,12 +47,12 @@ def validator(revision, name):
     return jsonschema.Draft202012Validator({**schema, "$ref": f"#/$defs/{name}"})
 
 
-def eventually(condition, seconds=20):
+def eventually(condition, seconds=20, pause=0.005):
     """The first true value that `condition` gives."""
     deadline = time.monotonic() + seconds
     while not (value := condition()):
         assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.005)
+        time.sleep(pause)
     return value
 
 

@@ -13,6 +13,7 @@ import signal
 import sqlite3
 import stat
 import subprocess
+import sys
 import threading
 import time
 import unittest
@@ -25,6 +26,17 @@ LONG = os.environ.get("MOAT_LONG") == "1"
 # It spills into the file, and then never ends.
 BIG_WRITE = ("WITH RECURSIVE c(x) AS (SELECT 1 UNION ALL SELECT x + 1 FROM c) INSERT INTO t(name) "
              f"SELECT iif(x < 80, zeroblob(1000000), ({UNSTOPPABLE} + x)) FROM c")
+# Runs a command under a seccomp filter that answers landlock_create_ruleset (444) with ENOSYS.
+WITHOUT_LANDLOCK = """
+import ctypes, errno, os, struct, sys
+steps = [(0x20, 0, 0, 0), (0x15, 0, 1, 444), (6, 0, 0, 0x50000 | errno.ENOSYS),
+         (6, 0, 0, 0x7FFF0000)]
+code = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *step) for step in steps))
+prctl, no_new_privileges, seccomp = ctypes.CDLL(None).prctl, 38, 22
+assert prctl(no_new_privileges, *map(ctypes.c_long, (1, 0, 0, 0))) == 0
+assert prctl(seccomp, ctypes.c_long(2), struct.pack("HP", len(steps), ctypes.addressof(code))) == 0
+os.execv(sys.argv[1], sys.argv[1:])
+"""
 
 
 class Processes(Case):
@@ -142,6 +154,42 @@ class Workers(Processes):
         workers = workers_of(client.process)
         client.process.kill()
         eventually(lambda: not any(map(is_alive, workers)), 5)
+
+    def test_a_worker_that_is_still_starting_ends_with_the_front(self):
+        for _ in range(10):
+            client = self.serve(self.path, "--workers", 8, "--timeout", 600)
+            client.send_bytes(b"".join(
+                json.dumps({"jsonrpc": "2.0", "id": n, "method": "tools/call",
+                            "params": sql_call(ENDLESS)}).encode() + b"\n" for n in range(8)))
+            workers = eventually(lambda: workers_of(client.process)[7:], pause=0)
+            client.process.kill()
+            try:
+                eventually(lambda: not any(map(is_alive, workers)))
+            finally:
+                for pid in filter(is_alive, workers):
+                    os.kill(pid, signal.SIGKILL)
+
+    def test_a_server_that_may_write_starts_after_a_crash(self):
+        client = self.serve(self.path, *READ_WRITE)
+        self.start_big_write(client)
+        workers = workers_of(client.process)
+        client.process.send_signal(signal.SIGSTOP)
+        for pid in [*workers, client.process.pid]:
+            os.kill(pid, signal.SIGKILL)
+        eventually(lambda: not any(map(is_alive, workers)))
+        self.assertEqual(self.serve(self.path, *READ_WRITE).rows("SELECT count(*) FROM t"), [[5]])
+        self.assert_unchanged()
+
+    def test_a_cancelled_write_is_not_blamed_on_the_audit_log(self):
+        client = self.serve(self.path, *READ_WRITE)
+        for count in range(1, 101):
+            request = client.start("tools/call", sql_call("UPDATE t SET name = 'z' WHERE id = 1",
+                                                          "execute"))
+            time.sleep(count % 10 / 20000)
+            cancel(client, request)
+            client.request("ping")
+        client.close()
+        self.assertEqual({line["rule"] for line in self.audit()}, {None})
 
     def test_replies_to_killed_writes_are_true(self):
         chance, client = random.Random(1), None
@@ -287,7 +335,8 @@ class Audit(Processes):
         self.assertEqual(client.close(), 0)
 
     def test_a_bad_path_stops_the_start(self):
-        for path, cause in (self.dir / "no" / "log", "No such"), (self.path, "names a database"):
+        for path, cause in [(self.dir / "no" / "log", "No such"), (self.path, "names a database"),
+                            (f"{self.path}-wal", "names a database")]:
             done = self.command(self.path, "--audit", path)
             self.assertEqual(done.returncode, 2)
             self.assertIn(cause, done.stderr)
@@ -309,6 +358,15 @@ class Sandbox(Processes):
         has_landlock = ctypes.CDLL(None).syscall(create_ruleset, 0, 0, version_flag) > 0
         self.assertRegex(self.serve(self.path).call("server_metrics")[1],
                          f'"sandbox"[,:]{json.dumps(has_landlock)}')
+
+    def test_all_else_works_without_landlock(self):
+        with open(self.stderr_path, "ab") as stderr:
+            client = Client([sys.executable, "-c", WITHOUT_LANDLOCK, SQLMOAT, self.path, *ADMIN],
+                            self.env, stderr)
+        self.addCleanup(client.close)
+        self.assertRegex(client.call("server_metrics")[1], '"sandbox"[,:]false')
+        client.ok("undo", undo_id=client.ok("execute", sql="DELETE FROM t")["undo_id"])
+        self.assertEqual(client.rows("SELECT count(*) FROM t"), [[5]])
 
     @unittest.skipUnless(os.path.exists("/usr/share/zoneinfo/Asia/Tokyo"), "there is no tzdata")
     def test_local_time_is_right(self):
