@@ -68,7 +68,7 @@ static void flush(checker *c) {
 static void judge_input(checker *c) {
   g_autofree char *buffer = g_malloc(READ_BYTES);
   c->lines = (moat_lines){judge_line, c};
-  for (ssize_t count = 1; count != 0 && c->status == MOAT_EXIT_OK;) {
+  for (ssize_t count = 1; count != 0 && c->status == MOAT_EXIT_OK && !ferror(stdout);) {
     count = read(STDIN_FILENO, buffer, READ_BYTES);
     if (count < 0 && errno != EINTR) {
       fprintf(stderr, "sqlmoat: cannot read the input: %s\n", g_strerror(errno));

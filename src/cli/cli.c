@@ -7,11 +7,12 @@
 #include "options/environment.h"
 #include "options/table.h"
 #include "transport/serve.h"
+#include "worker/temp_folder.h"
 
-#include <errno.h>
 #include <glib/gstdio.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 typedef enum { SERVE, DEMO, SQL, CHECK, UNDO } command;
 
@@ -19,6 +20,7 @@ typedef struct {
   moat_options *options;
   moat_error error;
   GHashTable *flagged; /* the names of the options that flags have set */
+  char **arguments;
   command command;
   moat_names operands;
   const char *text; /* the operand that is no database: SQL, a file to write, or an undo id */
@@ -66,7 +68,14 @@ static void read_operand(invocation *in, const char *argument) {
   *MOAT_PUSH(in->error.arena, in->operands) = argument;
 }
 
-static bool read_arguments(invocation *in, char **next) {
+/* A statement may start with a comment, but no other operand starts with a dash. */
+static bool is_mistyped_flag(const invocation *in, const char *argument) {
+  bool may_be_sql = in->command == SQL || in->command == CHECK;
+  return argument[0] == '-' && argument[1] && (!may_be_sql || g_ascii_isalpha(argument[1]));
+}
+
+static bool read_arguments(invocation *in) {
+  char **next = in->arguments;
   bool flags_ended = false;
   while (*next) {
     if (!flags_ended && strcmp(*next, "--") == 0) {
@@ -75,10 +84,17 @@ static bool read_arguments(invocation *in, char **next) {
     } else if (!flags_ended && strcmp(*next, "-h") == 0) {
       in->options->help = true;
       next++;
-    } else if (flags_ended || !is_flag(*next)) {
+    } else if (!flags_ended && is_flag(*next)) {
+      if (!read_flag(in, &next)) {
+        return false;
+      }
+    } else if (!flags_ended && is_mistyped_flag(in, *next)) {
+      return moat_fail(&in->error,
+                       "%s: an option has two dashes, and its value is the next argument or "
+                       "follows =. See sqlmoat --help.",
+                       moat_text_excerpt(in->error.arena, *next, strcspn(*next, " =")));
+    } else {
       read_operand(in, *next++);
-    } else if (!read_flag(in, &next)) {
-      return false;
     }
   }
   return true;
@@ -109,26 +125,13 @@ static bool assign_operands(invocation *in) {
          moat_options_set(options, "database", in->operands.items[0], &in->error);
 }
 
-static void remove_folder(void *folder) {
-  g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
-  for (const char *name = NULL; listing && (name = g_dir_read_name(listing));) {
-    g_autofree char *path = g_build_filename(folder, name, NULL);
-    if (g_unlink(path) != 0) {
-      remove_folder(g_steal_pointer(&path));
-    }
-  }
-  g_rmdir(folder);
-  g_free(folder);
-}
-
 /* The copy and its undo journal go when the invocation's arena does. */
 static bool set_up_demo(invocation *in) {
   moat_arena *arena = in->error.arena;
-  char *folder = g_dir_make_tmp("sqlmoat-demo-XXXXXX", NULL);
+  const char *folder = moat_temp_folder_new(arena, g_get_tmp_dir());
   if (!folder) {
     return moat_fail(&in->error, "cannot make a folder for the demo in %s", g_get_tmp_dir());
   }
-  moat_arena_adopt(arena, folder, remove_folder);
   const char *data = moat_arena_printf(arena, "%s/data", folder);
   const char *path = moat_arena_printf(arena, "%s/shop.db", data);
   g_mkdir(data, S_IRWXU);
@@ -159,8 +162,18 @@ static bool settle_options(invocation *in) {
     options->audit = g_hash_table_contains(in->flagged, "audit") ? options->audit : "off";
   }
   if ((from_environment && !moat_environment_set_database(options, &in->error)) ||
-      !moat_environment_apply(options, in->flagged, &in->error) ||
-      (options->demo && !options->database && !set_up_demo(in))) {
+      !moat_environment_apply(options, in->flagged, &in->error)) {
+    return false;
+  }
+  if (from_environment && options->database && options->demo) {
+    return moat_fail(&in->error, "SQLMOAT_DEMO is set, and another variable names a database; "
+                                 "unset one of them");
+  }
+  if (options->purge && options->dry_run) {
+    return moat_fail(&in->error, "--purge has no dry run. The journal is left as it is; `sqlmoat "
+                                 "undo DATABASE` lists what it holds.");
+  }
+  if (options->demo && !options->database && !set_up_demo(in)) {
     return false;
   }
   return options->database || in->command == CHECK ||
@@ -178,6 +191,27 @@ static const GString *read_sql(moat_arena *arena, const char *operand) {
   return g_string_truncate(sql, fread(sql->str, 1, sql->len, stdin));
 }
 
+/* The arguments for a client, which has another working directory. */
+static moat_names client_arguments(const invocation *in) {
+  const moat_options *options = in->options;
+  moat_names arguments = {0};
+  for (char **next = in->arguments; *next; next++) {
+    bool is_file = options->engine == MOAT_ENGINE_SQLITE && in->operands.count > 0 &&
+                   *next == in->operands.items[0];
+    *MOAT_PUSH(in->error.arena, arguments) = is_file ? options->database : *next;
+  }
+  return arguments;
+}
+
+static int serve(invocation *in) {
+  const char *greeting = NULL;
+  if (!in->options->http && isatty(STDIN_FILENO)) {
+    greeting = moat_help_greeting(in->error.arena, client_arguments(in));
+  }
+  return moat_serve(in->options, greeting, &in->error) ? MOAT_EXIT_OK
+                                                       : moat_cli_complain(&in->error);
+}
+
 static int run_command(invocation *in) {
   moat_arena *arena = in->error.arena;
   switch (in->command) {
@@ -188,12 +222,12 @@ static int run_command(invocation *in) {
   case UNDO:
     return moat_command_undo(in->options, in->text);
   default:
-    return moat_serve(in->options, &in->error) ? MOAT_EXIT_OK : moat_cli_complain(&in->error);
+    return serve(in);
   }
 }
 
-static int run(invocation *in, char **arguments) {
-  if (!read_arguments(in, arguments)) {
+static int run(invocation *in) {
+  if (!read_arguments(in)) {
     return moat_cli_complain(&in->error);
   }
   if (in->options->help) {
@@ -214,11 +248,13 @@ static int run(invocation *in, char **arguments) {
 
 int moat_cli_main(int argc, char **argv) {
   moat_arena *arena = moat_arena_new();
-  invocation in = {
-      moat_options_new(), {.arena = arena}, moat_arena_table(arena, g_str_hash, g_str_equal)};
-  int status = run(&in, argv + (argc > 0));
-  if (fflush(stdout) != 0) {
-    fprintf(stderr, "sqlmoat: cannot write the output: %s\n", g_strerror(errno));
+  invocation in = {moat_options_new(),
+                   {.arena = arena},
+                   moat_arena_table(arena, g_str_hash, g_str_equal),
+                   argv + (argc > 0)};
+  int status = run(&in);
+  if (fflush(stdout) != 0 || ferror(stdout)) {
+    fputs("sqlmoat: cannot write the output. The disk may be full, or the reader gone.\n", stderr);
     status = MOAT_EXIT_USAGE;
   }
   moat_options_free(in.options);

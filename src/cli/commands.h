@@ -12,6 +12,8 @@ int moat_command_sql(const moat_options *options, const GString *sql);
 /* With a NULL `undo_id`, lists the journal or purges it. */
 int moat_command_undo(const moat_options *options, const char *undo_id);
 int moat_command_help(void);
+/* Tells a person at a terminal how to have a client start the server with these arguments. */
+const char *moat_help_greeting(moat_arena *arena, moat_names arguments);
 
 /* Prints why the program cannot go on, and returns MOAT_EXIT_USAGE. */
 int moat_cli_complain(const moat_error *error);

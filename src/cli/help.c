@@ -1,7 +1,10 @@
+#include "base/json_writer.h"
 #include "cli/commands.h"
 #include "options/table.h"
+#include "worker/linux.h"
 
 #include <stdio.h>
+#include <string.h>
 
 static const char commands[] =
     "sqlmoat: a SQL firewall between an LLM and a database, as an MCP server.\n"
@@ -37,4 +40,26 @@ int moat_command_help(void) {
     putchar('\n');
   }
   return MOAT_EXIT_OK;
+}
+
+const char *moat_help_greeting(moat_arena *arena, moat_names arguments) {
+  g_autofree char *program = g_file_read_link(moat_os_own_program(), NULL);
+  GString *out = moat_arena_string(arena);
+  g_string_append(out, "sqlmoat: serving MCP on standard input and output; Ctrl-C ends it.\n"
+                       "A client starts this program by itself. To connect one, add this to its "
+                       "settings, with absolute paths:\n\n"
+                       "  {\"mcpServers\":{\"sqlmoat\":{");
+  moat_json_add_string(out, "command", program ? program : "sqlmoat");
+  moat_json_add_raw(out, "args", "[");
+  MOAT_EACH (argument, arguments) {
+    moat_json_put_comma(out);
+    /* A URL may hold a password. */
+    const char *shown = !strstr(*argument, "://")           ? *argument
+                        : g_str_has_prefix(*argument, "--") ? "--db=YOUR_URL"
+                                                            : "YOUR_URL";
+    moat_json_put_string(out, shown);
+  }
+  g_string_append(out, "]}}}\n\nTo try a statement here: sqlmoat sql DATABASE \"SELECT 1\". "
+                       "More: sqlmoat --help, and docs/clients.md.\n");
+  return out->str;
 }

@@ -6,6 +6,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define DATABASE_FORMS                                                                           \
+  "DATABASE is the path of a SQLite file, a postgres:// URL, or the http:// or https:// URL of " \
+  "ClickHouse"
+
 enum { MIN_DEFAULT_WORKERS = 2, MAX_DEFAULT_WORKERS = 8 };
 
 static const char *const mode_names[] = {"read-only", "read-write", "admin"};
@@ -36,6 +40,17 @@ static const char *absolute_path(moat_arena *arena, const char *path) {
   char *real = realpath(path, NULL);
   return real ? moat_arena_adopt(arena, real, free)
               : moat_arena_adopt(arena, g_canonicalize_filename(path, NULL), g_free);
+}
+
+/* A mistyped URL or a connection string would show its password in "no such file". */
+static bool check_file_name(const char *name, const char *what, moat_error *error) {
+  bool suspect =
+      strpbrk(name, ":=") && !g_file_test(name, G_FILE_TEST_EXISTS) &&
+      g_regex_match_simple("://|:.*@|(password|pwd) *=", name, G_REGEX_CASELESS | G_REGEX_RAW, 0);
+  return !suspect || moat_fail(error,
+                               "%s. There is no such file, and the name is not shown "
+                               "since it may hold a password.",
+                               what);
 }
 
 /* Splits at the commas that are not inside a quoted name. */
@@ -112,6 +127,9 @@ static bool attach(moat_options *options, const char *value, moat_error *error) 
     return moat_fail(error, "--attach: the name %s is taken; choose another",
                      moat_text_shown(error->arena, name));
   }
+  if (!check_file_name(path, "--attach takes the path of a SQLite file", error)) {
+    return false;
+  }
   moat_attachment added = {name, absolute_path(arena, path)};
   *MOAT_PUSH(arena, options->attachments) = added;
   return !comma || attach(options, comma + 1, error);
@@ -131,7 +149,7 @@ static bool set_database(moat_options *options, const char *value, moat_error *e
     options->engine = MOAT_ENGINE_SQLITE;
     options->database =
         absolute_path(options->arena, g_file_test(value, G_FILE_TEST_EXISTS) ? value : url);
-    return true;
+    return check_file_name(value, DATABASE_FORMS, error);
   }
   for (size_t i = 0; i < G_N_ELEMENTS(schemes); i++) {
     if (strcmp(scheme, schemes[i].scheme) == 0) {
@@ -140,10 +158,7 @@ static bool set_database(moat_options *options, const char *value, moat_error *e
       return true;
     }
   }
-  return moat_fail(error,
-                   "%s:// is not supported. DATABASE is the path of a SQLite file, a postgres:// "
-                   "URL, or the http:// or https:// URL of ClickHouse.",
-                   scheme);
+  return moat_fail(error, "%s:// is not supported. " DATABASE_FORMS ".", scheme);
 }
 
 static const char *audit_target(moat_arena *arena, const char *value) {

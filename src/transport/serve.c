@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <unistd.h>
 
 enum { LAST_WRITES_MICROSECONDS = 300 * 1000 };
@@ -180,11 +181,12 @@ static void close_server(server *self) {
   moat_loop_free(self->front.loop);
 }
 
-bool moat_serve(const moat_options *options, moat_error *error) {
+bool moat_serve(const moat_options *options, const char *greeting, moat_error *error) {
   server self;
   moat_transport *transport =
       open_server(&self, options, error) ? open_transport(&self.front, error) : NULL;
   if (transport) {
+    fputs(greeting ? greeting : "", stderr);
     run(&self, transport);
     transport->free(transport);
   }

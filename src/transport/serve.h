@@ -5,8 +5,8 @@
 #include "options/options.h"
 
 /* Serves MCP on stdio, or on HTTP if `options->http` is set, until the input ends or a signal asks.
- * False if it cannot start. */
-bool moat_serve(const moat_options *options, moat_error *error);
+ * Once it has started, any `greeting` goes to stderr. False if it cannot start. */
+bool moat_serve(const moat_options *options, const char *greeting, moat_error *error);
 
 /* Makes one call of a tool for the owner, with a server's deadline, sandbox and log. `arguments` is
  * a JSON object. False if it cannot start; a call that fails only sets the error. */

@@ -2,6 +2,7 @@
 
 #include "base/sanitizer.h"
 #include "worker/linux.h"
+#include "worker/temp_folder.h"
 #include "worker/wire.h"
 #include "worker/worker.h"
 
@@ -28,42 +29,29 @@ static bool starts_with_any(const char *text, const char *const *prefixes) {
   return *prefixes != NULL;
 }
 
-static char *make_temp_dir(void) {
-  const char *parent = g_getenv("SQLITE_TMPDIR");
-  char *path =
-      g_build_filename(parent && *parent ? parent : g_get_tmp_dir(), "sqlmoat-XXXXXX", NULL);
-  if (!g_mkdtemp(path)) {
-    g_clear_pointer(&path, g_free);
-  }
-  return path;
-}
-
 moat_launcher moat_launcher_new(const moat_options *options) {
+  moat_arena *arena = moat_arena_new();
   bool sqlite = options->engine == MOAT_ENGINE_SQLITE;
-  char *temp_dir = sqlite ? make_temp_dir() : NULL;
-  GPtrArray *kept = g_ptr_array_new();
-  char **environment = g_get_environ();
+  const char *parent = g_getenv("SQLITE_TMPDIR");
+  const char *temp_dir =
+      sqlite ? moat_temp_folder_new(arena, parent && *parent ? parent : g_get_tmp_dir()) : NULL;
+  moat_names kept = {0};
+  g_auto(GStrv) environment = g_get_environ();
   for (char **variable = environment; *variable; variable++) {
     if (starts_with_any(*variable, kept_always) ||
         (!sqlite && starts_with_any(*variable, kept_for_servers))) {
-      g_ptr_array_add(kept, g_strdup(*variable));
+      *MOAT_PUSH(arena, kept) = moat_arena_strdup(arena, *variable);
     }
   }
-  g_strfreev(environment);
   if (temp_dir) {
-    g_ptr_array_add(kept, g_strconcat("SQLITE_TMPDIR=", temp_dir, NULL));
+    *MOAT_PUSH(arena, kept) = moat_arena_printf(arena, "SQLITE_TMPDIR=%s", temp_dir);
   }
-  g_ptr_array_add(kept, NULL);
-  return (moat_launcher){(char **)g_ptr_array_free(kept, FALSE), temp_dir};
+  *MOAT_PUSH(arena, kept) = NULL;
+  return (moat_launcher){arena, (char **)kept.items, temp_dir};
 }
 
 void moat_launcher_free(moat_launcher *launcher) {
-  if (launcher->temp_dir) {
-    /* SQLite unlinks each temporary file as it opens it. */
-    rmdir(launcher->temp_dir);
-  }
-  g_free(launcher->temp_dir);
-  g_strfreev(launcher->environment);
+  moat_arena_free(launcher->arena);
 }
 
 /* Returns an errno value. */

@@ -7,8 +7,9 @@
 #include <sys/types.h>
 
 typedef struct {
+  moat_arena *arena;
   char **environment;
-  char *temp_dir; /* private, for SQLite; NULL if there is none */
+  const char *temp_dir; /* private, for SQLite; NULL if there is none */
 } moat_launcher;
 
 moat_launcher moat_launcher_new(const moat_options *options);

@@ -1,9 +1,11 @@
 """The commands, flags and variables."""
 import json
+import os
 import re
+import subprocess
 import unittest
 
-from harness import ADMIN, READ_WRITE, SOURCE, Case, outside
+from harness import ADMIN, READ_WRITE, SOURCE, SQLMOAT, Case, outside
 
 SCHEMA = "CREATE TABLE t(id INTEGER PRIMARY KEY, name TEXT); INSERT INTO t VALUES (1, 'Ada');"
 INSERT = "INSERT INTO t(name) VALUES ('Bo')"
@@ -46,6 +48,51 @@ class Commands(Case):
         self.assertEqual(list(temp.iterdir()), [])
         self.assertFalse((self.dir / "state").exists())
 
+    def test_the_folders_of_a_killed_server_go_at_the_next_start(self):
+        temp = self.dir / "temp"
+        mine = temp / "sqlmoat-temp-backup"
+        mine.mkdir(parents=True)
+        (temp / "sqlmoat-temp-0123456789abcdef").symlink_to(self.database(SCHEMA).parent)
+        self.env["TMPDIR"] = str(temp)
+        living = self.serve("--demo")
+        kept = set(temp.iterdir())
+        killed = self.serve("--demo")
+        killed.process.kill()
+        killed.close()
+        self.assertGreater(set(temp.iterdir()), kept)
+        self.assertEqual(self.command("sql", self.dir / "data/test.db", "SELECT 1").returncode, 0)
+        self.assertEqual(set(temp.iterdir()), kept)
+        self.assertTrue(mine.exists() and (self.dir / "data/test.db").exists())
+        self.assertEqual(living.rows("SELECT count(*) FROM orders"), [[300]])
+
+    def test_a_terminal_is_told_how_to_connect_a_client(self):
+        path = self.database(SCHEMA)
+        keyboard, terminal = os.openpty()
+        self.addCleanup(os.close, keyboard)
+        self.addCleanup(os.close, terminal)
+        os.write(keyboard, b"\x04")
+        done = subprocess.run([SQLMOAT, path.name, "--hide", "t.name"], stdin=terminal, text=True,
+                              cwd=path.parent, env=self.env, capture_output=True, timeout=60)
+        self.assertEqual((done.returncode, done.stdout), (0, ""))
+        self.assertEqual(json.loads(re.search("{.*}", done.stderr)[0])["mcpServers"]["sqlmoat"], {
+            "command": os.path.realpath(SQLMOAT), "args": [str(path), "--hide", "t.name"]})
+        self.assertEqual(self.command(path).stderr, "")
+
+    def test_a_dry_run_never_purges(self):
+        path = self.database(SCHEMA)
+        self.command("sql", path, INSERT, *READ_WRITE)
+        for flags, env in (["--dry-run"], {}), ([], {"SQLMOAT_DRY_RUN": "1"}):
+            self.assertEqual(self.command("undo", path, "--purge", *flags, env=env).returncode, 2)
+        self.assertIn(INSERT, self.command("undo", path).stdout)
+
+    def test_output_that_is_lost_is_an_error(self):
+        with open("/dev/full", "w") as full:
+            for arguments in ["check", "SELECT 1"], ["check", "--jsonl"], ["--help"]:
+                done = subprocess.run([SQLMOAT, *arguments], input=b'{"sql": "SELECT 1"}\n',
+                                      stdout=full, stderr=subprocess.PIPE, env=self.env)
+                self.assertEqual(done.returncode, 2)
+                self.assertIn(b"cannot write", done.stderr)
+
     def test_demo_never_overwrites(self):
         path = self.dir / "shop.db"
         self.assertEqual(self.command("demo", path).returncode, 0)
@@ -86,6 +133,14 @@ class Commands(Case):
             ([self.dir], {}, "directory"),
             ([text], {}, "not a SQLite file"),
             (["mysql://user:hunter2@localhost/db"], {}, "mysql:// is not supported"),
+            (['"postgres://user:hunter2@localhost/db"'], {}, "postgres:// URL"),
+            (["postgres:/user:hunter2@localhost/db"], {}, "postgres:// URL"),
+            ([], {"DB_PATH": "host=localhost password=hunter2"}, "postgres:// URL"),
+            ([path, "--attach", "x=postgres://user:hunter2@localhost/db"], {}, "SQLite file"),
+            ([path, "--mode admin"], {}, "--mode: an option"),
+            ([path, "-mode", "admin"], {}, "-mode: an option"),
+            (["check", "-v"], {}, "-v: an option"),
+            ([], {"DB_PATH": str(path), "SQLMOAT_DEMO": "1"}, "SQLMOAT_DEMO"),
             ([path, "extra"], {}, "usage"),
             ([path, "--mode", "root"], {}, "read-only|read-write|admin"),
             ([path, "--mode"], {}, "needs a value"),
