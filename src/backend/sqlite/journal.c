@@ -3,10 +3,9 @@
 #include "backend/sqlite/journal_file.h"
 #include "backend/sqlite/writer.h"
 #include "base/limits.h"
+#include "base/secret.h"
 
-#include <errno.h>
 #include <string.h>
-#include <sys/random.h>
 
 enum { KEPT_SECONDS = 7 * 24 * 60 * 60, KEPT_BYTES = 256 * MOAT_MIB };
 
@@ -114,12 +113,7 @@ static bool add_parts(moat_journal *journal, moat_context *context, moat_entry *
 }
 
 static bool add_entry(moat_journal *journal, moat_context *context, moat_entry *entry) {
-  uint32_t random[3];
-  if (getentropy(random, sizeof random) != 0) {
-    return moat_fail(&context->error, "no random bytes: %s", g_strerror(errno));
-  }
-  const char *secret =
-      moat_arena_printf(context->arena, "%08x%08x%08x", random[0], random[1], random[2]);
+  const char *secret = moat_arena_printf(context->arena, "%.24s", moat_secret_new().text);
   entry->state = MOAT_ENTRY_PENDING;
   if (!RUN(
           journal, context,
