@@ -7,7 +7,7 @@ import stat
 import unittest
 
 from contents import batch, contents, counts
-from harness import ADMIN, READ_WRITE, Case, outside
+from harness import ADMIN, READ_WRITE, SOURCE, Case, outside
 
 SCRIPT = """
 CREATE TABLE parent(id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT UNIQUE ON CONFLICT REPLACE);
@@ -67,6 +67,19 @@ class Reverting(Undo):
         self.start()
         self.assertRestores(self.change("DELETE FROM child"))
         self.assertRestores(self.change("UPDATE child SET note = 0", "DROP TRIGGER logged"))
+
+    def test_rows_that_broke_a_check_come_back_unless_the_check_is_newer(self):
+        path = self.database("""PRAGMA ignore_check_constraints = ON;
+            CREATE TABLE t(n CHECK (n > 0)); INSERT INTO t VALUES (-1)""")
+        client = self.serve(path, *ADMIN)
+        for sql in "DELETE FROM t", "DROP TABLE t":
+            client.ok("undo", undo_id=client.ok("execute", sql=sql)["undo_id"])
+            self.assertEqual(outside(path, "SELECT n FROM t"), [(-1,)])
+        self.assertIn("CHECK", client.fails("execute", sql="INSERT INTO t VALUES (-2)"))
+        undo_id = client.ok("execute", sql="DELETE FROM t")["undo_id"]
+        client.ok("execute_batch",
+                  statements=batch("DROP TABLE t", "CREATE TABLE t(n CHECK (n > 1))"))
+        self.assertIn("break a constraint", client.fails("undo", undo_id=undo_id))
 
     def test_unrelated_changes_stay(self):
         self.start()
@@ -142,13 +155,18 @@ class Reverting(Undo):
         self.assertEqual(contents(other), self.before)
 
     def test_what_cannot_be_undone_says_so(self):
-        self.start(script="""
+        path = self.database("""
             CREATE TABLE nameless(rowid, _rowid_, oid); INSERT INTO nameless VALUES (1, 2, 3);
-            CREATE TABLE foreign_made(a COLLATE nocase); PRAGMA writable_schema = ON;
+            CREATE TABLE foreign_made(a COLLATE nocase); CREATE VIEW broken AS SELECT * FROM gone;
+            CREATE TABLE t(a); CREATE INDEX sorted ON t(a COLLATE nocase);
+            PRAGMA writable_schema = ON;
             UPDATE sqlite_master SET sql = replace(sql, 'nocase', 'localized');""")
-        for sql, reason in (("DELETE FROM nameless", "no key"), ("ANALYZE", "no row"),
-                            ("DROP TABLE foreign_made", "could not create")):
-            result = self.client.ok("execute", sql=sql)
+        client = self.serve(path, *ADMIN)
+        for sql, reason in (("DELETE FROM nameless", "no key"), ("ANALYZE nameless", "no row"),
+                            ("DROP TABLE foreign_made", "could not create"),
+                            ("DROP INDEX sorted", "could not create"),
+                            ("ALTER TABLE t ADD b", "a view is broken")):
+            result = client.ok("execute", sql=sql)
             self.assertIsNone(result["undo_id"])
             self.assertIn(reason, result["undo_reason"])
 
@@ -181,6 +199,28 @@ class Journal(Undo):
             undo_id = self.change("DELETE FROM log")
             put(self.database(SCRIPT.replace("INSERT INTO child", "--"), "new.db"), self.path)
             self.assertIn("another file", self.refused(undo_id))
+
+    def test_format_version_1_is_still_read(self):
+        self.start(script=SCRIPT + """CREATE TABLE kinds(k PRIMARY KEY, v) WITHOUT ROWID;
+            INSERT INTO kinds VALUES (-1, NULL), (0.5, 'text'), (x'00ff', 1e100);
+            CREATE VIEW v AS SELECT 1; CREATE VIRTUAL TABLE boxes USING rtree(id, low, high)""")
+        self.change(
+            "INSERT INTO parent(name) VALUES ('d')", "UPDATE child SET rowid = 9 WHERE note = 'y'",
+            "DELETE FROM parent WHERE id = 1", "DELETE FROM child WHERE note = 'orphan'",
+            "DROP TABLE kinds", "DROP VIEW v", "DROP INDEX by_parent", "DROP TRIGGER logged",
+            "DROP TABLE boxes", "CREATE TABLE t(a)", "CREATE TABLE copy AS SELECT 1 AS a",
+            "CREATE VIRTUAL TABLE spans USING rtree(id, low, high)", "CREATE VIEW w AS SELECT 2",
+            "CREATE INDEX i ON t(a)", "CREATE TRIGGER g AFTER INSERT ON t BEGIN SELECT 1; END",
+            "ALTER TABLE log ADD age", "ALTER TABLE log RENAME what TO event",
+            "ALTER TABLE log RENAME TO events")
+        self.client.close()
+        path = self.journal()
+        [(files,)] = outside(path, "SELECT files FROM changes")
+        path.unlink()
+        with contextlib.closing(sqlite3.connect(path)) as journal:
+            journal.executescript((SOURCE / "tests" / "e2e" / "journal_1.sql").read_text())
+        outside(path, "UPDATE changes SET files = ?, made = unixepoch()", files)
+        self.assertRestores("1-0123456789abcdef01234567", self.serve(self.path, *READ_WRITE))
 
     def test_two_servers_share_it(self):
         self.start()

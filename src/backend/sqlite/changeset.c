@@ -62,6 +62,7 @@ bool moat_unpack_run(moat_packed *part, moat_arena *arena, moat_run *run) {
     table->database = moat_unpack_text(part);
     table->name = moat_unpack_text(part);
     table->layout = moat_unpack_word(part);
+    table->definition = moat_unpack_word(part);
     table->old_sequence = moat_unpack_bytes(part);
     table->new_sequence = moat_unpack_bytes(part);
   }
@@ -75,6 +76,7 @@ static void pack_run(GString *part, size_t row_parts, const moat_run *run) {
     moat_pack_text(part, table->database);
     moat_pack_text(part, table->name);
     moat_pack_word(part, table->layout);
+    moat_pack_word(part, table->definition);
     moat_pack_bytes(part, table->old_sequence);
     moat_pack_bytes(part, table->new_sequence);
   }

@@ -23,7 +23,7 @@ typedef struct {
 
 typedef struct {
   const char *database, *name;
-  uint64_t layout;
+  uint64_t layout, definition; /* see moat_rows_layout and moat_rows_definition */
   moat_packed old_sequence, new_sequence;
 } moat_run_table;
 

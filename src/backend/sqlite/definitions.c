@@ -6,8 +6,54 @@
 
 #define SQL(definition, ...) moat_transaction_sql((definition)->transaction, __VA_ARGS__)
 
+enum { MAKES = 1, DROPS = 2, OF_INDEX = 4, OF_TRIGGER = 8 };
+
+/* The statements that change a definition. The journal stores their names. */
+static const struct definition_verb {
+  moat_sqlite_verb verb;
+  unsigned traits;
+  const char *name;
+} verbs[] = {
+    {MOAT_SQLITE_CREATE_TABLE, MAKES, "create table"},
+    {MOAT_SQLITE_CREATE_TABLE_AS, MAKES, "create table as"},
+    {MOAT_SQLITE_CREATE_VIRTUAL_TABLE, MAKES, "create virtual table"},
+    {MOAT_SQLITE_CREATE_VIEW, MAKES, "create view"},
+    {MOAT_SQLITE_CREATE_INDEX, MAKES | OF_INDEX, "create index"},
+    {MOAT_SQLITE_CREATE_TRIGGER, MAKES | OF_TRIGGER, "create trigger"},
+    {MOAT_SQLITE_DROP_TABLE, DROPS, "drop table"},
+    {MOAT_SQLITE_DROP_VIEW, DROPS, "drop view"},
+    {MOAT_SQLITE_DROP_INDEX, DROPS | OF_INDEX, "drop index"},
+    {MOAT_SQLITE_DROP_TRIGGER, DROPS | OF_TRIGGER, "drop trigger"},
+    {MOAT_SQLITE_RENAME_TABLE, 0, "rename table"},
+    {MOAT_SQLITE_RENAME_COLUMN, 0, "rename column"},
+    {MOAT_SQLITE_ADD_COLUMN, 0, "add column"},
+    {MOAT_SQLITE_DROP_COLUMN, 0, "drop column"},
+    {MOAT_SQLITE_ALTER_CONSTRAINT, 0, "alter constraint"},
+};
+
+/* Any other verb has no name and no traits. */
+static struct definition_verb about(moat_sqlite_verb verb) {
+  for (size_t i = 0; i < G_N_ELEMENTS(verbs); i++) {
+    if (verbs[i].verb == verb) {
+      return verbs[i];
+    }
+  }
+  return (struct definition_verb){verb};
+}
+
+static moat_sqlite_verb unpack_verb(moat_packed *part) {
+  const char *name = moat_unpack_text(part);
+  for (size_t i = 0; i < G_N_ELEMENTS(verbs); i++) {
+    if (strcmp(verbs[i].name, name) == 0) {
+      return verbs[i].verb;
+    }
+  }
+  part->damaged = true;
+  return MOAT_SQLITE_OTHER;
+}
+
 bool moat_unpack_reversal(moat_packed *part, moat_arena *arena, moat_reversal *reversal) {
-  *reversal = (moat_reversal){.verb = (moat_sqlite_verb)moat_unpack_number(part)};
+  *reversal = (moat_reversal){.verb = unpack_verb(part)};
   reversal->database = moat_unpack_text(part);
   reversal->name = moat_unpack_text(part);
   reversal->detail = moat_unpack_text(part);
@@ -20,12 +66,9 @@ bool moat_unpack_reversal(moat_packed *part, moat_arena *arena, moat_reversal *r
   return !part->damaged;
 }
 
-_Static_assert(MOAT_SQLITE_CREATE_TABLE == 8 && MOAT_SQLITE_ADD_COLUMN == 20,
-               "the journal stores these numbers, so a change needs a new format version");
-
 static void pack_reversal(GString *part, const moat_reversal *reversal) {
   moat_pack_number(part, MOAT_PART_SCHEMA);
-  moat_pack_number(part, reversal->verb);
+  moat_pack_text(part, about(reversal->verb).name);
   moat_pack_text(part, reversal->database);
   moat_pack_text(part, reversal->name);
   moat_pack_text(part, reversal->detail);
@@ -62,17 +105,15 @@ static const char *index_or_trigger_sql(const moat_table *table, bool index, con
 }
 
 static bool is_about_index(moat_sqlite_verb verb) {
-  return verb == MOAT_SQLITE_CREATE_INDEX || verb == MOAT_SQLITE_DROP_INDEX;
+  return about(verb).traits & OF_INDEX;
 }
 
 static bool is_about_part_of_table(moat_sqlite_verb verb) {
-  return is_about_index(verb) || verb == MOAT_SQLITE_CREATE_TRIGGER ||
-         verb == MOAT_SQLITE_DROP_TRIGGER;
+  return about(verb).traits & (OF_INDEX | OF_TRIGGER);
 }
 
-static bool makes_table(moat_sqlite_verb verb) {
-  return verb >= MOAT_SQLITE_CREATE_TABLE && verb <= MOAT_SQLITE_CREATE_VIEW &&
-         verb != MOAT_SQLITE_CREATE_INDEX;
+static bool makes(moat_sqlite_verb verb) {
+  return about(verb).traits & MAKES;
 }
 
 uint64_t moat_reversal_guard(moat_arena *arena, const moat_catalog *catalog,
@@ -85,7 +126,7 @@ uint64_t moat_reversal_guard(moat_arena *arena, const moat_catalog *catalog,
       table->kind == MOAT_TABLE_VIEW ? hash_sql(table->sql) : moat_rows_layout(catalog, table);
   if (is_about_part_of_table(reversal->verb)) {
     hash += hash_sql(index_or_trigger_sql(table, is_about_index(reversal->verb), reversal->detail));
-  } else if (makes_table(reversal->verb)) {
+  } else if (makes(reversal->verb)) {
     MOAT_EACH (index, table->indexes) {
       hash += hash_sql(index->sql);
     }
@@ -109,7 +150,7 @@ bool moat_reversal_run(const moat_transaction *transaction, const moat_reversal 
 
 bool moat_changes_definition(const moat_facts *facts) {
   const moat_sqlite_outline *outline = moat_sqlite_outline_of(facts);
-  return outline && outline->verb >= MOAT_SQLITE_CREATE_TABLE;
+  return outline && about(outline->verb).name;
 }
 
 /* The table that a statement is about, if `catalog` has it. */
@@ -139,8 +180,7 @@ bool moat_definition_before(moat_definition *definition) {
   if (!catalog || !moat_recorder_end_run(definition->recorder)) {
     return false;
   }
-  const moat_table *table =
-      outline->verb >= MOAT_SQLITE_DROP_TABLE ? subject(catalog, outline, NULL) : NULL;
+  const moat_table *table = makes(outline->verb) ? NULL : subject(catalog, outline, NULL);
   definition->old_catalog = catalog;
   definition->old_table = table;
   if (outline->verb == MOAT_SQLITE_DROP_COLUMN) {
@@ -301,18 +341,48 @@ static bool describe_reversal(const moat_definition *definition, const moat_cata
   return true;
 }
 
-/* A table that another program made may need a collation or a function that only it has. */
+static bool has_broken_view(const moat_catalog *catalog) {
+  MOAT_EACH (table, catalog->tables) {
+    if ((*table)->kind == MOAT_TABLE_VIEW && (*table)->problem) {
+      return true;
+    }
+  }
+  return false;
+}
+
+/* What another program made may need a collation or a function that only it has, and SQLite drops
+ * no column while any view is broken. */
+static bool is_doubtful(moat_sqlite_verb verb, const moat_catalog *catalog,
+                        const moat_table *table) {
+  return verb == MOAT_SQLITE_DROP_INDEX ||
+         (verb == MOAT_SQLITE_DROP_TABLE && table->kind == MOAT_TABLE_PLAIN) ||
+         (verb == MOAT_SQLITE_ADD_COLUMN && has_broken_view(catalog));
+}
+
+/* An index is only prepared, since building it takes long. */
+static bool try_reversal(const moat_transaction *transaction, const moat_reversal *reversal) {
+  if (reversal->verb != MOAT_SQLITE_DROP_INDEX) {
+    return moat_reversal_run(transaction, reversal);
+  }
+  sqlite3_stmt *create = moat_sqlite_prepare(transaction->db, transaction->context, "%s",
+                                             reversal->statements.items[0]);
+  return create && sqlite3_finalize(create) == SQLITE_OK;
+}
+
+/* So that no undo is promised that cannot work. */
 static bool rehearse(const moat_definition *definition, const moat_reversal *reversal) {
   const moat_transaction *transaction = definition->transaction;
   moat_context *context = transaction->context;
   if (!moat_sqlite_exec(transaction->db, context, "SAVEPOINT rehearsal")) {
     return false;
   }
-  if (!moat_reversal_run(transaction, reversal) &&
+  if (!try_reversal(transaction, reversal) &&
       (sqlite3_errcode(transaction->db) & 0xFF) == SQLITE_ERROR) {
     moat_error_clear(&context->error);
     moat_changeset_abandon(definition->changeset,
-                           "this SQLite could not create what is dropped again");
+                           reversal->verb == MOAT_SQLITE_ADD_COLUMN
+                               ? "SQLite drops no column while a view is broken"
+                               : "this SQLite could not create what is dropped again");
   }
   return context->error.kind == MOAT_ERROR_NONE &&
          moat_sqlite_exec(transaction->db, context, "ROLLBACK TO rehearsal; RELEASE rehearsal");
@@ -333,8 +403,7 @@ static bool record_reversal(const moat_definition *definition, const moat_catalo
   reversal.guard = moat_reversal_guard(definition->transaction->arena, catalog, &reversal);
   g_autoptr(GString) part = g_string_new(NULL);
   pack_reversal(part, &reversal);
-  bool needs_rehearsal = outline->verb == MOAT_SQLITE_DROP_TABLE && table->kind == MOAT_TABLE_PLAIN;
-  return (!needs_rehearsal || rehearse(definition, &reversal)) &&
+  return (!is_doubtful(outline->verb, catalog, table) || rehearse(definition, &reversal)) &&
          moat_changeset_add_part(definition->changeset, part);
 }
 
@@ -342,10 +411,10 @@ static bool record_reversal(const moat_definition *definition, const moat_catalo
 static const moat_table *outcome(const moat_definition *definition, const moat_catalog *catalog) {
   const moat_sqlite_outline *outline = moat_sqlite_outline_of(definition->facts);
   const moat_table *old = definition->old_table;
-  if (outline->verb < MOAT_SQLITE_DROP_TABLE) {
+  if (makes(outline->verb)) {
     return subject(catalog, outline, definition->old_catalog);
   }
-  if (!old || outline->verb <= MOAT_SQLITE_DROP_TRIGGER) {
+  if (!old || (about(outline->verb).traits & DROPS)) {
     return old;
   }
   return moat_catalog_table(catalog, old->database,

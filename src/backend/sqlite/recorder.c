@@ -86,7 +86,8 @@ static source *add_source(moat_recorder *recorder, const moat_table *table) {
   added->effects->upkeep |= added->index && is_untouched(added->effects);
   moat_run_table *entry = MOAT_PUSH(transaction->arena, recorder->run.tables);
   *entry =
-      (moat_run_table){table->database, table->name, moat_rows_layout(recorder->catalog, table)};
+      (moat_run_table){table->database, table->name, moat_rows_layout(recorder->catalog, table),
+                       moat_rows_definition(table)};
   if (!moat_rows_open(&added->rows, transaction, recorder->catalog, table) ||
       (keeps_rows(recorder) && !moat_rows_read_sequence(&added->rows, &entry->old_sequence))) {
     return NULL;
@@ -200,6 +201,9 @@ static bool hear(moat_recorder *recorder, const moat_table *table, int operation
     return false;
   }
   count(recorder, from, operation, 1);
+  if (operation == SQLITE_UPDATE && old_rowid != new_rowid && !moat_rows_can_move(&from->rows)) {
+    give_up_on(recorder, table, "has too many columns for a rowid to be changed back");
+  }
   g_string_truncate(recorder->old_key, 0);
   g_string_truncate(recorder->new_key, 0);
   return !from->rows.key ||
@@ -319,8 +323,9 @@ static void add_totals(moat_table_effects *effects, moat_row_totals totals, bool
 /* The virtual table that an INSERT, UPDATE or DELETE names, or NULL. */
 static const moat_table *virtual_target(const moat_recorder *recorder,
                                         const moat_sqlite_outline *outline) {
+  moat_sqlite_verb verb = outline ? outline->verb : MOAT_SQLITE_OTHER;
   const moat_table *table =
-      outline && outline->verb >= MOAT_SQLITE_INSERT && outline->verb <= MOAT_SQLITE_DELETE
+      verb == MOAT_SQLITE_INSERT || verb == MOAT_SQLITE_UPDATE || verb == MOAT_SQLITE_DELETE
           ? moat_catalog_table(recorder->catalog, outline->database, outline->name)
           : NULL;
   return table && table->kind == MOAT_TABLE_VIRTUAL ? table : NULL;

@@ -29,6 +29,7 @@ typedef struct {
   const moat_run *run;
   target *targets;
   bool has_shadows;
+  bool redefined; /* one of its tables, which may have a new CHECK */
   MOAT_VEC(const moat_table *) stale_indexes;
   GHashTable *old_orphans; /* hash of table and key → the keys that dangled before the change */
   GString *row;
@@ -55,6 +56,7 @@ static bool open_target(replay *r, const moat_run_table *recorded, target *t) {
   }
   t->index = table->owner ? moat_catalog_table(r->catalog, table->database, table->owner) : NULL;
   t->holds_terms = t->index && holds_terms(table);
+  r->redefined |= moat_rows_definition(table) != recorded->definition;
   r->has_shadows |= t->index != NULL;
   t->references =
       moat_references_to(r->transaction->arena, r->catalog, table->database, table->name);
@@ -228,6 +230,16 @@ static bool refresh_indexes(replay *r) {
   return ok && moat_transaction_flush(r->transaction);
 }
 
+/* A row that broke a CHECK before the change may do so again. */
+static bool restore_rows(replay *r, int64_t position) {
+  sqlite3 *db = r->transaction->db;
+  r->transaction->ignored_checks |= !r->redefined;
+  return moat_sqlite_exec(db, r->transaction->context,
+                          r->redefined ? "PRAGMA ignore_check_constraints = OFF"
+                                       : "PRAGMA ignore_check_constraints = ON") &&
+         moat_undo_visit(r->undo, r->run, position, true, restore_row, r);
+}
+
 static bool restore_sequences(replay *r) {
   bool ok = true;
   for (size_t i = 0; ok && i < r->run->tables.count; i++) {
@@ -248,8 +260,7 @@ static bool revert(replay *r, int64_t position) {
   }
   r->transaction->wrote_shadow_tables |= r->has_shadows;
   return moat_undo_visit(undo, r->run, position, false, check_row, r) && check_stale_indexes(r) &&
-         moat_recorder_listen(undo->recorder, r->catalog, NULL) &&
-         moat_undo_visit(undo, r->run, position, true, restore_row, r) &&
+         moat_recorder_listen(undo->recorder, r->catalog, NULL) && restore_rows(r, position) &&
          moat_recorder_settle(undo->recorder, NULL) && moat_recorder_end_run(undo->recorder) &&
          restore_sequences(r) &&
          (!has_parents || moat_undo_visit(undo, r->run, position, false, check_parents, r)) &&

@@ -99,6 +99,11 @@ static bool has_separate_rowid(const moat_rows *rows) {
   return rows->rowid && !rows->rowid_is_column;
 }
 
+bool moat_rows_can_move(const moat_rows *rows) {
+  size_t most = (size_t)sqlite3_limit(rows->transaction->db, SQLITE_LIMIT_COLUMN, -1);
+  return rows->table->columns.count + has_separate_rowid(rows) <= most;
+}
+
 typedef enum { NAMES, PARAMETERS, ASSIGNMENTS } list_style;
 
 /* The columns of a row, and then the rowid if it is wanted and is none of them. Assignments leave
@@ -303,7 +308,8 @@ static bool writes_virtual_table(const moat_catalog *catalog, const moat_trigger
 }
 
 uint64_t moat_rows_layout(const moat_catalog *catalog, const moat_table *table) {
-  uint64_t hash = (uint64_t)table->kind * 2 + !table->rowid;
+  const char *kind = table->kind == MOAT_TABLE_VIRTUAL ? "virtual" : "stored";
+  uint64_t hash = moat_packed_hash_text(!table->rowid, kind);
   MOAT_EACH (column, table->columns) {
     hash = moat_packed_hash_text(hash + column->generated, column->name);
     hash = moat_packed_hash_text(hash + column->automatic, column->declared_type);
@@ -315,6 +321,10 @@ uint64_t moat_rows_layout(const moat_catalog *catalog, const moat_table *table) 
     hash += writes_virtual_table(catalog, trigger);
   }
   return hash;
+}
+
+uint64_t moat_rows_definition(const moat_table *table) {
+  return moat_packed_hash_text(0, table->sql ? table->sql : "");
 }
 
 static const moat_table *shadow(const moat_catalog *catalog, const moat_table *index,

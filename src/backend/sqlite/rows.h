@@ -51,6 +51,8 @@ bool moat_rows_orphans(moat_rows *rows, moat_packed key, uint64_t *dangling);
 /* Gives the row at `key` the contents `old_row` and the key `old_key`. No `key` inserts, and no
  * `old_key` deletes. Gives SQLite's status, and sets no error for a failed constraint. */
 int moat_rows_restore(moat_rows *rows, moat_packed key, moat_packed old_key, moat_packed old_row);
+/* False if the columns and the rowid are more than one UPDATE can assign. */
+bool moat_rows_can_move(const moat_rows *rows);
 
 /* The AUTOINCREMENT counter as a packed value, which is empty if there is none. */
 bool moat_rows_read_sequence(moat_rows *rows, moat_packed *sequence);
@@ -58,6 +60,8 @@ bool moat_rows_write_sequence(moat_rows *rows, moat_packed sequence);
 
 /* Differs if packed rows would mean something else, or other indexes follow the table. */
 uint64_t moat_rows_layout(const moat_catalog *catalog, const moat_table *table);
+/* Differs if anything in its CREATE TABLE does. */
+uint64_t moat_rows_definition(const moat_table *table);
 /* The shadow table that has one row for each row of a full-text or R-tree index, or NULL. */
 const moat_table *moat_rows_of_index(const moat_catalog *catalog, const moat_table *index);
 /* Whether that index holds data of its own, and not just terms from another table. */

@@ -12,6 +12,7 @@ typedef struct {
   moat_context *context;
   moat_arena *arena; /* the context's */
   const moat_plan *plan;
+  bool ignored_checks;      /* the next transaction turns them on again */
   bool wrote_shadow_tables; /* behind the back of their modules */
 } moat_transaction;
 

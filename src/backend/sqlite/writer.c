@@ -62,6 +62,10 @@ bool moat_sqlite_writer_begin(moat_sqlite_writer *writer, moat_context *context,
                               const moat_plan *plan) {
   change *c = &writer->open;
   moat_transaction *transaction = &c->transaction;
+  if (transaction->ignored_checks &&
+      !moat_sqlite_exec(transaction->db, context, "PRAGMA ignore_check_constraints = OFF")) {
+    return false;
+  }
   *c = (change){writer->blank, .rebuild = {transaction}};
   transaction->context = context;
   transaction->arena = context->arena;
