@@ -24,17 +24,16 @@ static void put_statement_identity(GString *out, const moat_statement *statement
   g_string_append_c(out, ';');
 }
 
-static const char *digest_of(moat_call *call, const moat_request *request,
-                             const moat_change *change) {
+static const char *digest_of(moat_call *call, const moat_plan *plan, const moat_change *change) {
   moat_arena *arena = call->context.arena;
   GString *identity = moat_arena_string(arena);
   moat_json_put_string(identity, call->context.caller);
-  moat_json_put_string(identity, request->database);
+  moat_json_put_string(identity, plan->database);
   moat_json_put_string(identity, change->effects.rows_digest);
   moat_json_put_string(identity, change->effects.destroys);
   moat_json_put_boolean(identity, change->effects.no_undo);
-  for (size_t i = 0; i < request->count; i++) {
-    put_statement_identity(identity, &request->statements[i]);
+  for (size_t i = 0; i < plan->count; i++) {
+    put_statement_identity(identity, &plan->statements[i]);
   }
   MOAT_EACH (table, change->effects.tables) {
     if (!table->upkeep) {
@@ -71,8 +70,61 @@ static GString *close_gaps(moat_arena *arena, const char *sql, size_t length) {
   return out;
 }
 
-static void put_sql(moat_arena *arena, GString *out, const moat_statement *statement, size_t room) {
-  const GString *sql = close_gaps(arena, statement->sql, statement->length);
+typedef struct {
+  const moat_statement *statement;
+  const moat_facts *facts;
+  const GString *sql;
+} shown_statement;
+typedef MOAT_VEC(shown_statement) shown_statements;
+
+static bool alters_what_exists(const moat_facts *facts) {
+  bool alters = facts->class == MOAT_CLASS_DESTRUCTIVE;
+  MOAT_EACH (access, facts->accesses) {
+    alters |= access->action == MOAT_ACTION_UPDATE;
+  }
+  return alters;
+}
+
+/* Reads and additions get only the places that the other statements leave. */
+static shown_statements choose_statements(moat_arena *arena, const moat_plan *plan) {
+  size_t spare = SHOWN_ITEMS;
+  for (size_t i = 0; i < plan->count && spare > 0; i++) {
+    spare -= alters_what_exists(&plan->facts[i]);
+  }
+  shown_statements chosen = {0};
+  for (size_t i = 0; i < plan->count && chosen.count < SHOWN_ITEMS; i++) {
+    const moat_statement *statement = &plan->statements[i];
+    bool alters = alters_what_exists(&plan->facts[i]);
+    if (alters || spare > 0) {
+      spare -= !alters;
+      *MOAT_PUSH(arena, chosen) = (shown_statement){
+          statement, &plan->facts[i], close_gaps(arena, statement->sql, statement->length)};
+    }
+  }
+  return chosen;
+}
+
+/* The bytes that any one of them may take. Short ones leave theirs to the long. */
+static size_t room_for_each(const shown_statements *chosen) {
+  size_t room = SHOWN_SQL_BYTES;
+  for (; room > MIN_SHOWN_BYTES; room -= MIN_SHOWN_BYTES) {
+    size_t total = 0;
+    MOAT_EACH (shown, *chosen) {
+      total += MIN(shown->sql->len, room);
+    }
+    if (total <= SHOWN_SQL_BYTES) {
+      break;
+    }
+  }
+  return room;
+}
+
+static void put_sql(moat_arena *arena, GString *out, const shown_statement *shown, size_t room) {
+  const GString *sql = shown->sql;
+  const moat_facts *facts = shown->facts;
+  if (sql->len > room) { /* the comments around a statement go before any of it does */
+    sql = close_gaps(arena, shown->statement->sql + facts->start, facts->end - facts->start);
+  }
   size_t head = moat_text_fit(sql->str, sql->len, sql->len > room ? room / 2 : room);
   moat_text_put_visible(out, sql->str, head);
   if (head < sql->len) {
@@ -96,6 +148,24 @@ static void put_parameters(moat_arena *arena, GString *out, const moat_statement
   }
 }
 
+/* Counts say nothing of these, and the SQL may be too long to show. */
+static void put_definitions(moat_arena *arena, GString *out, const moat_plan *plan) {
+  GHashTable *lines = moat_arena_table(arena, g_str_hash, g_str_equal);
+  for (const moat_facts *facts = plan->facts; facts < plan->facts + plan->count; facts++) {
+    MOAT_EACH (access, facts->accesses) {
+      bool defines = access->action == MOAT_ACTION_CREATE || access->action == MOAT_ACTION_ALTER ||
+                     access->action == MOAT_ACTION_DROP;
+      if (defines && facts->changes_schema && access->table) {
+        const char *label = moat_table_label(arena, access->database, access->table);
+        char *line = moat_arena_printf(arena, "%s: %s", facts->why, moat_text_shown(arena, label));
+        if (g_hash_table_add(lines, line)) {
+          moat_text_put_visible(g_string_append(out, "\n  "), line, strlen(line));
+        }
+      }
+    }
+  }
+}
+
 static void put_effects(moat_call *call, GString *out, const moat_effects *effects) {
   size_t start = g_string_append(out, "Effects:")->len;
   MOAT_EACH (table, effects->tables) {
@@ -116,8 +186,7 @@ static void put_effects(moat_call *call, GString *out, const moat_effects *effec
 }
 
 /* Our own lines come first, and the caller's text, on one escaped line each, comes last. */
-static const char *question_of(moat_call *call, const moat_request *request,
-                               const moat_change *change) {
+static const char *question_of(moat_call *call, const moat_plan *plan, const moat_change *change) {
   moat_arena *arena = call->context.arena;
   GString *out = moat_arena_string(arena);
   const char *no_undo = change->effects.no_undo;
@@ -126,35 +195,36 @@ static const char *question_of(moat_call *call, const moat_request *request,
   moat_text_put_visible(g_string_append(out, "You are asked because "), change->verdict.reason,
                         strlen(change->verdict.reason));
   put_effects(call, g_string_append(out, ".\n"), &change->effects);
+  put_definitions(arena, out, plan);
   g_string_append(out, no_undo ? "\nIt CANNOT be undone: " : "\nIt can be undone");
   moat_text_put_visible(out, no_undo, no_undo ? strlen(no_undo) : 0);
-  if (request->database) {
-    g_string_append_printf(out, ".\nDatabase: %s", moat_text_shown(arena, request->database));
+  if (plan->database) {
+    g_string_append_printf(out, ".\nDatabase: %s", moat_text_shown(arena, plan->database));
   }
   g_string_append(out, ".\nSQL, as the caller sent it:");
-  size_t shown = MIN(request->count, SHOWN_ITEMS);
-  if (shown < request->count) {
-    g_string_append_printf(out, "\n  (WARNING: only the first %zu of %zu statements are shown)",
-                           shown, request->count);
+  shown_statements chosen = choose_statements(arena, plan);
+  if (chosen.count < plan->count) {
+    g_string_append_printf(out, "\n  (WARNING: only %zu of %zu statements are shown)", chosen.count,
+                           plan->count);
   }
-  for (size_t i = 0; i < shown; i++) {
-    put_sql(arena, g_string_append(out, "\n  "), &request->statements[i],
-            MAX(SHOWN_SQL_BYTES / shown, MIN_SHOWN_BYTES));
-    put_parameters(arena, out, &request->statements[i]);
+  size_t room = room_for_each(&chosen);
+  MOAT_EACH (shown, chosen) {
+    put_sql(arena, g_string_append(out, "\n  "), shown, room);
+    put_parameters(arena, out, shown->statement);
   }
   return out->str;
 }
 
-bool moat_change_confirm(moat_call *call, const moat_request *request, const moat_change *change) {
+bool moat_change_confirm(moat_call *call, const moat_plan *plan, const moat_change *change) {
   if (call->approval) {
-    return strcmp(call->approval, digest_of(call, request, change)) == 0 ||
+    return strcmp(call->approval, digest_of(call, plan, change)) == 0 ||
            moat_refuse(&call->context.error, MOAT_RULE_APPROVAL,
                        "the data changed while the person was asked, so the effects are no longer "
                        "those that they approved. Make the call again to ask anew.");
   }
   if (change->verdict.decision == MOAT_CONFIRM) {
-    call->question = question_of(call, request, change);
-    call->digest = digest_of(call, request, change);
+    call->question = question_of(call, plan, change);
+    call->digest = digest_of(call, plan, change);
   }
   return change->verdict.decision == MOAT_ALLOW;
 }

@@ -41,6 +41,6 @@ void moat_gate_add_hint(moat_call *call, const moat_facts *facts, const moat_ver
  * `reserved` bytes of the cap for rows. */
 void moat_change_put(moat_call *call, const moat_change *change, size_t reserved);
 /* Whether to go on with the change. If not, either the error or `call->question` is set. */
-bool moat_change_confirm(moat_call *call, const moat_request *request, const moat_change *change);
+bool moat_change_confirm(moat_call *call, const moat_plan *plan, const moat_change *change);
 
 #endif

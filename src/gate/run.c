@@ -194,8 +194,7 @@ static bool judge_effects(passage *p) {
   }
   change->verdict = moat_policy_judge_effects(p->call->context.arena, &p->policy, change->verdict,
                                               &change->effects);
-  return moat_gate_obey(p->call, change->verdict) &&
-         moat_change_confirm(p->call, p->request, change);
+  return moat_gate_obey(p->call, change->verdict) && moat_change_confirm(p->call, &p->plan, change);
 }
 
 static bool commit(passage *p) {

@@ -133,6 +133,24 @@ class Confirmation(Changes):
         self.assertTrue(client.ok("execute", sql="DROP TABLE child")["undo_id"])
         self.assertRegex(questions[-1], "(?s)3 deleted.* in child.*can be undone.*DROP TABLE child")
 
+    def test_bulk_hides_nothing_that_matters(self):
+        questions = []
+        client = self.start(*ADMIN, on_elicit=lambda params: questions.append(params["message"])
+                            or {"action": "decline"})
+        padding = "/*" + "x" * 9000 + "*/"
+        long = "DELETE FROM log WHERE what IN (" + ", ".join(map(str, range(200))) + ")"
+        for statements, expected in [
+            ([f"{padding} DELETE FROM child WHERE id = 2 {padding}"], "FROM child WHERE id = 2"),
+            ([f"DROP {padding} VIEW names {padding} "], "removes a view: names"),
+            ([f"ALTER {padding} TABLE log RENAME TO gone {padding}; "], ": gone"),
+            (["INSERT INTO log VALUES (1)"] * 99 + [long], long),
+            (["DELETE FROM late"] * 99 + ["DROP VIEW names"], "removes a view: names"),
+        ]:
+            with self.subTest(expected):
+                client.fails("execute_batch", statements=batch(*statements))
+                self.assertIn(expected, questions[-1])
+                self.assertLess(len(questions[-1]), 8000)
+
     def test_an_approval_is_for_the_rows_that_were_shown(self):
         def swap_and_approve(params):
             outside(self.path, "UPDATE parent SET note = 'precious' WHERE id = 3")
