@@ -87,15 +87,18 @@ class Exploration(Case):
             CREATE TABLE small(x); CREATE TABLE big(n); CREATE VIEW all_big AS SELECT n FROM big;
             INSERT INTO small VALUES (10), (9.5), (NULL), (10), ('a'), (zeroblob(500));
             WITH RECURSIVE s(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM s WHERE n < 150000)
-            INSERT INTO big SELECT n FROM s;"""))
+            INSERT INTO big SELECT n FROM s;
+            CREATE TABLE keyed(n PRIMARY KEY) WITHOUT ROWID;
+            INSERT INTO keyed SELECT n FROM big;"""))
         small = client.ok("table_stats", table="small")
         [x] = small["columns"]
         self.assertEqual((small["rows"], small["sampled"]), (6, False))
         self.assertEqual((x["nulls"], x["distinct"], x["min"], x["max"]["bytes"]), (1, 4, 9.5, 500))
         self.assertEqual(x["commonest"][0], {"value": 10, "count": 2})
-        big = client.ok("table_stats", table="big")
-        self.assertEqual((big["rows"], big["sampled"]), (150000, True))
-        self.assertGreater(big["columns"][0]["max"], 140000)
+        for name in "big", "keyed":
+            big = client.ok("table_stats", table=name)
+            self.assertEqual((big["rows"], big["sampled"]), (150000, True))
+            self.assertGreater(big["columns"][0]["max"], 140000)
         self.assertTrue(client.ok("table_stats", table="all_big")["sampled"])
 
     def test_listings_keep_to_the_cap_and_miss_nothing(self):

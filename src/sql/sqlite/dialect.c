@@ -133,6 +133,8 @@ static void put_rowid_sample(GString *out, const moat_table *table, uint64_t wan
 static void put_sample(GString *out, const moat_table *table, uint64_t rows, uint64_t wanted) {
   if (rows > wanted && table->rowid && table->kind == MOAT_TABLE_PLAIN) {
     put_rowid_sample(out, table, wanted);
+  } else if (rows > wanted && table->kind == MOAT_TABLE_PLAIN) {
+    g_string_append_printf(out, " WHERE abs(random() %% %" PRIu64 ") < %" PRIu64, rows, wanted);
   } else {
     g_string_append_printf(out, " LIMIT %" PRIu64, wanted);
   }
