@@ -2,6 +2,8 @@
 
 #include "base/text.h"
 
+#include <string.h>
+
 enum { MAX_RESULT_COLUMNS = 2000 }; /* SQLite's */
 
 bool moat_builder_start(moat_builder *builder, moat_call *call, const moat_schema *schema,
@@ -15,11 +17,18 @@ bool moat_builder_start(moat_builder *builder, moat_call *call, const moat_schem
   return moat_tool_check_readable(table, builder->error);
 }
 
+void moat_builder_next(moat_builder *builder) {
+  *MOAT_PUSH(builder->schema.arena, builder->finished) = (moat_statement){
+      builder->sql->str, builder->sql->len, builder->params.items, builder->params.count};
+  builder->sql = moat_arena_string(builder->schema.arena);
+  memset(&builder->params, 0, sizeof builder->params);
+  builder->conditions = 0;
+}
+
 bool moat_builder_run(moat_builder *builder, moat_request request) {
-  moat_statement statement = {builder->sql->str, builder->sql->len, builder->params.items,
-                              builder->params.count};
-  request.statements = &statement;
-  request.count = 1;
+  moat_builder_next(builder);
+  request.statements = builder->finished.items;
+  request.count = builder->finished.count;
   return moat_gate_run(builder->call, &request);
 }
 

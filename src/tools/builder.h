@@ -11,6 +11,7 @@ typedef struct {
   moat_schema schema;
   const moat_table *table;
   moat_column rowid; /* stands for the table's rowid; its name is NULL if there is none */
+  MOAT_VEC(moat_statement) finished;
   GString *sql;
   MOAT_VEC(moat_value) params;
   size_t conditions; /* in the WHERE clause so far */
@@ -19,7 +20,9 @@ typedef struct {
 /* Fails if the table cannot be read. */
 bool moat_builder_start(moat_builder *builder, moat_call *call, const moat_schema *schema,
                         const moat_table *table);
-/* Sends the statement through the gate. `request` has all but the statement. */
+/* Starts another statement, for the same transaction. */
+void moat_builder_next(moat_builder *builder);
+/* Sends the statements through the gate. `request` has all but them. */
 bool moat_builder_run(moat_builder *builder, moat_request request);
 
 /* A visible column or the rowid, or NULL. The second fails with the nearest real name. */

@@ -1,4 +1,4 @@
-/* The JSON Schemas of `data`, `key` and `row_id`, from a table's columns. */
+/* The JSON Schemas of `filters`, `data`, `key` and `row_id`, from a table's columns. */
 #include "base/json_writer.h"
 #include "base/text.h"
 #include "tools/rows.h"
@@ -146,6 +146,18 @@ static void put_data(GString *out, moat_arena *arena, const moat_table *table, b
   close_object(&object);
 }
 
+static void put_filters(GString *out, moat_arena *arena, const moat_table *table) {
+  object_schema object = open_object(out, arena);
+  MOAT_EACH (column, table->columns) {
+    if (!column->implicit) {
+      add_property(&object, column, false, false);
+    }
+  }
+  g_string_prepend(object.note, object.note->len ? ". " : "");
+  g_string_prepend(object.note, "Values to equal; null for IS NULL");
+  close_object(&object);
+}
+
 static void put_key(GString *out, const moat_schema *schema, const moat_table *table) {
   object_schema object = open_object(out, schema->arena);
   MOAT_EACH (name, table->key) {
@@ -168,6 +180,9 @@ static void put_row_id(GString *out, const moat_schema *schema, const moat_table
 bool moat_table_put_argument(GString *out, const moat_schema *schema, const moat_table *table,
                              moat_argument argument, bool creating) {
   switch (argument) {
+  case MOAT_ARG_FILTERS:
+    put_filters(out, schema->arena, table);
+    return true;
   case MOAT_ARG_DATA:
     put_data(out, schema->arena, table, creating);
     return true;

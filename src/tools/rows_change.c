@@ -102,7 +102,6 @@ static bool read_key(moat_builder *builder, const moat_arguments *arguments, fie
 }
 
 static bool put_key_conditions(moat_builder *builder, const field_list *key) {
-  builder->conditions = 0;
   MOAT_EACH (part, *key) {
     if (!moat_builder_add_condition(builder, part->column, "=", part->node)) {
       return false;
@@ -111,23 +110,28 @@ static bool put_key_conditions(moat_builder *builder, const field_list *key) {
   return true;
 }
 
+static bool holds_null(const field_list *key) {
+  bool has_null = false;
+  MOAT_EACH (part, *key) {
+    has_null |= !part->node || cJSON_IsNull(part->node);
+  }
+  return has_null;
+}
+
 /* Appends the WHERE clause, and sets what to say if it matches nothing. */
-static bool put_key(moat_builder *builder, const moat_arguments *arguments, moat_request *request) {
-  field_list key = {0};
-  if (!read_key(builder, arguments, &key) || !put_key_conditions(builder, &key)) {
+static bool put_key(moat_builder *builder, const field_list *key, moat_request *request) {
+  if (!put_key_conditions(builder, key)) {
     return false;
   }
-  bool has_null = false;
-  MOAT_EACH (part, key) {
-    has_null |= cJSON_IsNull(part->node);
-  }
+  bool has_null = holds_null(key);
   request->if_no_row = moat_arena_printf(
       builder->schema.arena, "no row of \"%s\" has that key%s.",
       shown(builder, builder->table->name),
       has_null && builder->rowid.name ? ", or several have: then give the rowid as the key" : "");
   if (has_null) { /* SQLite lets rows share a key that holds a NULL */
     moat_builder_put_table(builder, " AND (SELECT count(*) FROM ");
-    put_key_conditions(builder, &key);
+    builder->conditions = 0;
+    put_key_conditions(builder, key);
     g_string_append(builder->sql, ") = 1");
   }
   return true;
@@ -135,24 +139,68 @@ static bool put_key(moat_builder *builder, const moat_arguments *arguments, moat
 
 /* In RETURNING, SQLite 3.40 turns the integers of a bare column into doubles if the table's first
  * column is REAL. An expression keeps them. */
+static bool may_round(const moat_table *table) {
+  return table->partial || table->columns.items[0].type == MOAT_TYPE_REAL;
+}
+
 static void put_sqlite_returned(moat_builder *builder, const char *before,
                                 const moat_column *column) {
-  const moat_table *table = builder->table;
-  bool may_round = column->type != MOAT_TYPE_REAL &&
-                   (table->partial || table->columns.items[0].type == MOAT_TYPE_REAL);
+  bool guarded = column->type != MOAT_TYPE_REAL && may_round(builder->table);
   g_string_append(builder->sql, before);
-  moat_builder_put_name(builder, may_round ? "+" : "", column->name);
+  moat_builder_put_name(builder, guarded ? "+" : "", column->name);
   moat_builder_put_name(builder, " AS ", column->name);
 }
 
-static void put_returning(moat_builder *builder) {
-  /* A virtual table does not tell SQLite what it stored. */
+/* SQLite's RETURNING knows nothing of what a trigger does to the row or a module stores. */
+static bool needs_reading_back(const moat_builder *builder) {
+  const moat_table *table = builder->table;
+  return builder->schema.dialect->engine == MOAT_ENGINE_SQLITE && table->columns.count > 0 &&
+         (table->triggers.count > 0 || table->kind == MOAT_TABLE_VIRTUAL || may_round(table));
+}
+
+/* Ends the change, and starts a SELECT that gives nothing if SQLite skipped the row. */
+static void start_reading_back(moat_builder *builder) {
+  moat_builder_next(builder);
+  moat_builder_put_outputs(builder, "SELECT ", moat_builder_put_output);
+  moat_builder_put_table(builder, " FROM ");
+  moat_builder_start_condition(builder);
+  g_string_append(builder->sql, "changes() = 1");
+}
+
+/* Has the call give the row, which has `key` but for the parts of it that are `assigned`. */
+static bool put_changed_row(moat_builder *builder, field_list *key, const field_list *assigned) {
+  MOAT_EACH (part, *key) {
+    MOAT_EACH (given, *assigned) {
+      if (given->column == part->column || (given->column->automatic && part->column->automatic)) {
+        part->node = given->node;
+      }
+    }
+  }
+  if (needs_reading_back(builder) && key->count > 0 && !holds_null(key)) {
+    start_reading_back(builder);
+    return put_key_conditions(builder, key);
+  }
   if (moat_gate_engine(builder->call->gate)->has_returning &&
       builder->table->kind != MOAT_TABLE_VIRTUAL) {
     bool sqlite = builder->schema.dialect->engine == MOAT_ENGINE_SQLITE;
     moat_builder_put_outputs(builder, " RETURNING ",
                              sqlite ? put_sqlite_returned : moat_builder_put_output);
   }
+  return true;
+}
+
+static bool put_created_row(moat_builder *builder, const field_list *assigned) {
+  if (needs_reading_back(builder) && builder->rowid.name) {
+    start_reading_back(builder);
+    moat_builder_put_name(builder, " AND last_insert_rowid() = ", builder->rowid.name);
+    return true;
+  }
+  field_list key = {0};
+  MOAT_EACH (name, builder->table->key) {
+    *MOAT_PUSH(builder->schema.arena, key) =
+        (field){moat_catalog_column(builder->schema.catalog, builder->table, *name)};
+  }
+  return put_changed_row(builder, &key, assigned);
 }
 
 static moat_request change_request(const moat_arguments *arguments) {
@@ -179,8 +227,7 @@ bool moat_rows_create(moat_builder *builder, const moat_arguments *arguments) {
     }
   }
   g_string_append(builder->sql, fields.count > 0 ? ")" : " DEFAULT VALUES");
-  put_returning(builder);
-  return moat_builder_run(builder, change_request(arguments));
+  return put_created_row(builder, &fields) && moat_builder_run(builder, change_request(arguments));
 }
 
 bool moat_rows_update(moat_builder *builder, const moat_arguments *arguments) {
@@ -200,16 +247,15 @@ bool moat_rows_update(moat_builder *builder, const moat_arguments *arguments) {
       return false;
     }
   }
-  if (!put_key(builder, arguments, &request)) {
-    return false;
-  }
-  put_returning(builder);
-  return moat_builder_run(builder, request);
+  field_list key = {0};
+  return read_key(builder, arguments, &key) && put_key(builder, &key, &request) &&
+         put_changed_row(builder, &key, &fields) && moat_builder_run(builder, request);
 }
 
 bool moat_rows_delete(moat_builder *builder, const moat_arguments *arguments) {
   moat_request request = change_request(arguments);
+  field_list key = {0};
   moat_builder_put_table(builder, "DELETE FROM ");
-  return check_changeable(builder) && put_key(builder, arguments, &request) &&
-         moat_builder_run(builder, request);
+  return check_changeable(builder) && read_key(builder, arguments, &key) &&
+         put_key(builder, &key, &request) && moat_builder_run(builder, request);
 }

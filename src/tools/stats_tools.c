@@ -1,8 +1,8 @@
 /* table_stats. The rows come through the gate like any other read, and are counted here. */
 #include "base/json_writer.h"
 #include "tools/builder.h"
+#include "tools/census.h"
 #include "tools/listing.h"
-#include "tools/tally.h"
 
 /* These bound the time and memory of one call. */
 enum {
@@ -17,7 +17,7 @@ enum {
 typedef struct {
   moat_sink sink;
   const moat_column *columns[COLUMNS_PER_PAGE];
-  moat_tally tallies[COLUMNS_PER_PAGE];
+  moat_census censuses[COLUMNS_PER_PAGE];
   size_t count;
   bool more_columns;
   uint64_t rows;
@@ -35,7 +35,7 @@ static bool take_row(moat_sink *sink, const moat_value *values) {
     return false;
   }
   for (size_t i = 0; i < s->count; i++) {
-    moat_tally_add(&s->tallies[i], &values[i]);
+    moat_census_add(&s->censuses[i], &values[i]);
   }
   s->rows++;
   return true;
@@ -52,7 +52,7 @@ static void choose_columns(survey *s, moat_builder *builder, uint64_t offset) {
       return;
     }
     moat_builder_put_output(builder, s->count == 0 ? "SELECT " : ", ", column);
-    moat_tally_start(&s->tallies[s->count], builder->schema.arena);
+    moat_census_start(&s->censuses[s->count], builder->schema.arena);
     s->columns[s->count++] = column;
   }
 }
@@ -100,7 +100,7 @@ static void put_survey(moat_listing *listing, const survey *s, const moat_table_
   listing->seen = listing->offset;
   for (size_t i = 0; i < s->count && moat_listing_open_item(listing); i++) {
     moat_listing_add_text(listing, "name", s->columns[i]->name);
-    moat_tally_put(&s->tallies[i], out);
+    moat_census_put(&s->censuses[i], out);
     moat_listing_close_item(listing);
   }
   listing->more |= s->more_columns;

@@ -71,6 +71,11 @@ class Listing(Case):
         self.assertEqual(data["properties"]["name"], {"type": "string"})
         self.assertIn("7", data["properties"]["n"]["description"])
         self.assertIn('"first name"', data["description"])
+        filters = tools["get_t"]["inputSchema"]["properties"]["filters"]
+        self.assertEqual(list(filters["properties"]), ["id", "name", "n", "twice"])
+        self.assertEqual(filters["properties"]["n"],
+                         {"anyOf": [{"type": "integer"}, {"type": "null"}]})
+        self.assertNotIn("required", filters)
         self.assertEqual(tools["delete_pair"]["inputSchema"]["required"], ["key"])
         self.assertEqual(tools["delete_word"]["inputSchema"]["required"], ["row_id"])
         self.assertEqual([name for name in tools if name.endswith("_v")], ["get_v"])
@@ -229,12 +234,37 @@ class Rows(Case):
     def test_a_new_row_is_exact_when_the_first_column_is_real(self):
         outside(self.path, "CREATE TABLE place(latitude REAL, id INTEGER PRIMARY KEY, n INTEGER)")
         made = self.client.ok("create_place", data={"latitude": 2, "id": 2**62 + 1, "n": 3})
-        self.assertEqual(json.dumps(made["rows"]), '[[2.0, {"int": "4611686018427387905"}, 3]]')
+        self.assertEqual(json.dumps(made["rows"]), '[[2.0, "4611686018427387905", 3]]')
+        outside(self.path, "CREATE TABLE spot(x REAL, k INT DEFAULT 1 PRIMARY KEY) WITHOUT ROWID")
+        self.assertEqual(json.dumps(self.client.ok("create_spot", data={})["rows"]), "[[null, 1]]")
+
+    def test_the_returned_row_is_the_stored_one(self):
+        for table, key, options in [("a", "INTEGER", ""), ("b", "TEXT", ""),
+                                    ("c", "TEXT", "WITHOUT ROWID")]:
+            outside(self.path, f"CREATE TABLE {table}(k {key} PRIMARY KEY ON CONFLICT IGNORE, "
+                               f"edits DEFAULT 0) {options}")
+            for number, event in enumerate(("INSERT", "UPDATE OF k")):
+                outside(self.path, f"""CREATE TRIGGER {table}{number} AFTER {event} ON {table} BEGIN
+                    UPDATE {table} SET edits = edits + 1 WHERE k = new.k;
+                    INSERT INTO bare VALUES (1, 1); END""")
+            for verb, arguments, edits in [("create", {"data": {"k": 5}}, 1),
+                                           ("update", {"row_id": 5, "data": {"k": 6}}, 2)]:
+                with self.subTest(table=table, verb=verb):
+                    rows = self.client.ok(f"{verb}_{table}", **arguments)["rows"]
+                    self.assertEqual(rows, self.client.ok(f"get_{table}")["rows"])
+                    self.assertEqual(rows[0][1], edits)
+            self.assertEqual(self.client.ok(f"create_{table}", data={"k": 6})["rows"], [])
+        self.assertEqual(records(self.client.ok("create_notes", data={"body": "x"})),
+                         [{"rowid": 1, "body": "x"}])
 
     def test_the_widest_table_works(self):
         outside(self.path, f"CREATE TABLE wide({', '.join(f'c{i}' for i in range(2000))})")
         self.client.ok("create_wide", data={"c1999": 1})
         self.assertEqual(self.client.ok("get_wide")["rows"], [[None] * 1999 + [1]])
+        self.client.ok("undo", undo_id=self.client.ok("update_wide", row_id=1,
+                                                      data={"c0": 2})["undo_id"])
+        moved = self.client.ok("update_wide", row_id=1, data={"rowid": 2})
+        self.assertIn("too many columns", moved["undo_reason"])
 
     def test_hidden_columns_are_absent_and_rows_still_change(self):
         client = self.serve(self.path, *ADMIN, "--hide", "t.n", "--hide", "word")

@@ -1,4 +1,4 @@
-#include "tools/tally.h"
+#include "tools/census.h"
 
 #include "base/json_writer.h"
 
@@ -8,7 +8,7 @@
 /* Only the start of a long value is kept, and it is shown as shortened. */
 enum { SHOWN_BYTES = 120, KEPT_BYTES = SHOWN_BYTES + 1, COMMONEST = 5 };
 
-typedef struct moat_tally_entry {
+typedef struct moat_census_entry {
   moat_value value; /* with its true length */
   uint64_t hash;    /* of all of it */
   int64_t count;
@@ -53,24 +53,24 @@ static gboolean same_entry(gconstpointer left_key, gconstpointer right_key) {
          (!has_bytes(&left->value) || compare_bytes(&left->value, &right->value) == 0);
 }
 
-void moat_tally_start(moat_tally *tally, moat_arena *arena) {
-  *tally = (moat_tally){.arena = arena, .index = moat_arena_table(arena, hash_entry, same_entry)};
+void moat_census_start(moat_census *census, moat_arena *arena) {
+  *census = (moat_census){.arena = arena, .index = moat_arena_table(arena, hash_entry, same_entry)};
 }
 
-void moat_tally_add(moat_tally *tally, const moat_value *value) {
+void moat_census_add(moat_census *census, const moat_value *value) {
   if (value->type == MOAT_NULL) {
-    tally->nulls++;
+    census->nulls++;
     return;
   }
   entry wanted = {*value, hash_value(value)};
-  entry *found = g_hash_table_lookup(tally->index, &wanted);
+  entry *found = g_hash_table_lookup(census->index, &wanted);
   if (!found) {
-    found = MOAT_NEW(tally->arena, entry);
+    found = MOAT_NEW(census->arena, entry);
     *found = wanted;
     found->value.bytes =
-        has_bytes(value) ? moat_arena_copy(tally->arena, value->bytes, kept_length(value)) : NULL;
-    g_hash_table_add(tally->index, found);
-    *MOAT_PUSH(tally->arena, tally->entries) = found;
+        has_bytes(value) ? moat_arena_copy(census->arena, value->bytes, kept_length(value)) : NULL;
+    g_hash_table_add(census->index, found);
+    *MOAT_PUSH(census->arena, census->entries) = found;
   }
   found->count++;
 }
@@ -114,10 +114,10 @@ static int compare_values(const moat_value *left, const moat_value *right) {
   return (first > second) - (first < second);
 }
 
-static void put_range(const moat_tally *tally, GString *out) {
+static void put_range(const moat_census *census, GString *out) {
   const moat_value *least = NULL;
   const moat_value *greatest = NULL;
-  MOAT_EACH (item, tally->entries) {
+  MOAT_EACH (item, census->entries) {
     const moat_value *value = &(*item)->value;
     if (rank_of(value) >= 0) {
       least = !least || compare_values(value, least) < 0 ? value : least;
@@ -133,10 +133,10 @@ static void put_range(const moat_tally *tally, GString *out) {
 }
 
 /* Values seen once are left out, unless there are few values in all. */
-static void put_commonest(const moat_tally *tally, GString *out) {
+static void put_commonest(const moat_census *census, GString *out) {
   const entry *best[COMMONEST + 1] = {0};
-  MOAT_EACH (item, tally->entries) {
-    if ((*item)->count > 1 || tally->entries.count <= COMMONEST) {
+  MOAT_EACH (item, census->entries) {
+    if ((*item)->count > 1 || census->entries.count <= COMMONEST) {
       size_t place = COMMONEST;
       for (; place > 0 && (!best[place - 1] || best[place - 1]->count < (*item)->count); place--) {
         best[place] = best[place - 1];
@@ -155,9 +155,9 @@ static void put_commonest(const moat_tally *tally, GString *out) {
   g_string_append_c(out, ']');
 }
 
-void moat_tally_put(const moat_tally *tally, GString *out) {
-  moat_json_add_integer(out, "nulls", tally->nulls);
-  moat_json_add_integer(out, "distinct", (int64_t)tally->entries.count);
-  put_range(tally, out);
-  put_commonest(tally, out);
+void moat_census_put(const moat_census *census, GString *out) {
+  moat_json_add_integer(out, "nulls", census->nulls);
+  moat_json_add_integer(out, "distinct", (int64_t)census->entries.count);
+  put_range(census, out);
+  put_commonest(census, out);
 }
