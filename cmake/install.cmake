@@ -27,7 +27,9 @@ install(FILES LICENSE TYPE DOC RENAME copyright)
 # dpkg-shlibdeps cannot see the libraries that are opened on first use.
 set(opened_later)
 if(SQLMOAT_POSTGRES)
-  list(APPEND opened_later libpq5)
+  # Debian names a library's package after its soname.
+  string(REGEX REPLACE "^.*\\.so\\.?" libpg-query parser_package ${MOAT_PG_QUERY_SONAME})
+  list(APPEND opened_later libpq5 ${parser_package})
 endif()
 if(SQLMOAT_CLICKHOUSE)
   list(APPEND opened_later libcurl4)
