@@ -102,7 +102,9 @@ static void read_edge(const moat_pg_loader *loader) {
  * The classes are r, f and t, and w for the relation that has a row type.
  *
  * pg_depend leaves out the server's own objects and whole rows, so those are taken from the stored
- * trees. A whole row of a join has no type of its own, but needs the join to have an alias. */
+ * trees. A whole row of a join has no type of its own, but needs the join to have an alias. A
+ * trigger's test of whether OLD and NEW differ shows nothing, and is cut out. Patterns have no
+ * capturing groups, which are several times slower. */
 /* clang-format off */
 const moat_pg_part moat_pg_edges = {
     "WITH trees (catalog, id, class, owner, via, uses, passes, tree) AS ("
@@ -117,26 +119,25 @@ const moat_pg_part moat_pg_edges = {
     "  WHERE conbin IS NOT NULL AND contypid >= 16384"
     " UNION ALL SELECT NULL, oid, 't', oid, 's', 63, 1, typdefaultbin::text FROM pg_type"
     "  WHERE oid >= 16384 AND typdefaultbin IS NOT NULL),"
-    " triggers AS (SELECT *,"
+    " triggers AS (SELECT *, regexp_replace(tgqual, '\\{DISTINCTEXPR [^{}]*"
+    "(\\{VAR [^{}]*:varattno 0 [^{}]*\\} ?){2}', '', 'g') AS condition,"
     "  (tgtype & 4) / 2 + (tgtype & 8) + (tgtype & 16) / 4 + (tgtype & 32) / 2"
     "  AS uses FROM pg_trigger WHERE NOT tgisinternal AND tgenabled <> 'D')"
-    " SELECT class, owner, CASE WHEN m[1] = 'relid' THEN 'r' WHEN m[1] LIKE 'var%' THEN 'w'"
-    "  WHEN m[1] LIKE '%type' THEN 't' ELSE 'f' END, m[2]::oid, via, uses, passes,"
-    "  CASE WHEN m[1] LIKE 'var%' OR joined THEN -1 ELSE 0 END, NULL"
-    "  FROM (SELECT *, strpos(tree, '} :rtindex') > 0 AND strpos(tree, ':varattno 0 ') > 0"
-    "  AS joined"
-    "   FROM (SELECT class, owner, via, uses, passes, tree"
-    "  FROM trees UNION ALL SELECT 'r', tgrelid,"
-    "    'r', uses, 1, tgqual::text FROM triggers WHERE tgqual IS NOT NULL) a OFFSET 0) b,"
-    "  regexp_matches(tree, ':(funcid|opfuncid|aggfnoid|winfnoid|relid|resulttype|consttype|"
-    "row_typeid|varattno 0 :vartype) (\\d+)', 'g') m"
-    " "
-    "  WHERE (m[1] NOT LIKE '%type' OR m[2]::int8 >= 16384) AND (via <> 's' OR m[1] NOT LIKE 'var%')"
+    " SELECT class, owner, CASE WHEN m[1] LIKE ':relid%' THEN 'r' WHEN m[1] LIKE ':var%' THEN 'w'"
+    "  WHEN m[1] LIKE '%type%' THEN 't' ELSE 'f' END, ltrim(m[1], ':abcdefghijklmnopqrstuvwxyz_ 0')::oid,"
+    "  via, uses, passes, CASE WHEN m[1] LIKE ':var%' OR joined THEN -1 ELSE 0 END, NULL"
+    "  FROM (SELECT *, strpos(tree, '} :rtindex') > 0 AND strpos(tree, ':varattno 0 ') > 0 AS joined"
+    "   FROM (SELECT class, owner, via, uses, passes, tree FROM trees UNION ALL"
+    "    SELECT 'r', tgrelid, 'r', uses, 1, condition FROM triggers WHERE tgqual IS NOT NULL) a"
+    "   OFFSET 0) b,"
+    "  regexp_matches(tree, ':(?:funcid|opfuncid|aggfnoid|winfnoid|relid|row_typeid|varattno 0 :vartype)"
+    " [1-9][0-9]*|:(?:result|const)type [0-9]{5,}', 'g') m"
+    "  WHERE via <> 's' OR m[1] NOT LIKE ':var%'"
     " UNION SELECT class, owner, 'r', refobjid, via, uses, passes, refobjsubid, NULL"
     "  FROM trees JOIN pg_depend ON classid = catalog AND objid = id"
     "  WHERE refclassid = 'pg_class'::regclass AND refobjsubid > 0"
-    " UNION SELECT 'r', tgrelid, 'r', tgrelid, 'r', uses, 1, m[1]::int, NULL FROM triggers,"
-    "  regexp_matches(tgqual, ':varattno (\\d+)', 'g') m"
+    " UNION SELECT 'r', tgrelid, 'r', tgrelid, 'r', uses, 1, substr(m[1], 11)::int, NULL"
+    "  FROM triggers, regexp_matches(condition, ':varattno [0-9]+', 'g') m"
     " UNION SELECT 'r', tgrelid, 'r', tgrelid, 'r', uses, 1, -1, NULL FROM triggers"
     "  WHERE tgoldtable IS NOT NULL OR tgnewtable IS NOT NULL"
     " UNION SELECT 'r', tgrelid, 'f', tgfoid, 't', uses, 1, 0, encode(tgargs, 'escape')"

@@ -119,6 +119,12 @@ static void follow_edge(moat_pg_reach *r, const moat_pg_object *from, const moat
     return;
   }
   route.through = route.through ? route.through : from->name;
+  if (route.origin == MOAT_PG_CALLED && from->class == MOAT_PG_RELATION &&
+      strcmp(edge->to->name, "current_setting") == 0) {
+    const char *sql = from->relation.table ? from->relation.table->sql : NULL;
+    r->outline->reads_settings |=
+        !sql || moat_pg_contains(sql, MOAT_PG_LIST("_conninfo", "_command"));
+  }
   /* The catalog's sources lead from a view to the user's tables. */
   if (edge->to->class == MOAT_PG_RELATION &&
       (edge->via == MOAT_PG_VIA_RULE || moat_pg_is_system_schema(edge->to->schema))) {

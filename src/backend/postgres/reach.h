@@ -24,7 +24,7 @@ typedef struct {
   moat_facts *facts;
   bool may_delete; /* a row may be deleted, other than by its move to another partition */
 
-  /* For reach.c. */
+  /* Set by moat_pg_follow. */
   moat_pg_outline *outline;
   GHashTable *visited; /* an object → its uses, for each origin */
   GHashTable *operators;

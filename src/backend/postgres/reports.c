@@ -11,11 +11,12 @@ static const char size_sql[] =
     " FROM pg_catalog.pg_class WHERE relkind IN ('r', 'm')"
     " AND (oid = $1::regclass OR oid IN (SELECT relid FROM pg_partition_tree($1::regclass)))";
 
-/* $1: whether the SQL of this database user's other sessions may be shown. */
+/* $1: whether the SQL of this database user's other sessions may be shown. $2: unless it matches.
+ */
 static const char running_sql[] =
     "SELECT pid, usename AS user, application_name AS application, state, wait_event,"
     " round(extract(epoch FROM clock_timestamp() - query_start)::numeric, 3)::float8 AS seconds,"
-    " CASE WHEN $1 AND usename = session_user AND query !~* 'passw|conninfo|dblink|crypt'"
+    " CASE WHEN $1 AND usename = session_user AND query !~* $2"
     "  THEN query END AS sql"
     " FROM pg_catalog.pg_stat_activity WHERE datname = current_database()"
     " AND backend_type = 'client backend' AND state <> 'idle' AND pid <> pg_backend_pid()"
@@ -62,9 +63,10 @@ bool moat_pg_table_size(moat_pg_session *s, const moat_table *table, moat_table_
 bool moat_pg_report(moat_pg_session *s, moat_report report, moat_sink *sink) {
   bool open = !moat_scope_narrows(s->base.scope);
   switch (report) {
-  case MOAT_REPORT_RUNNING_QUERIES: /* callers with tokens share one database user */
+  case MOAT_REPORT_RUNNING_QUERIES:
     return moat_pg_report_rows(
-        s, running_sql, MOAT_PG_LIST(open && !s->link.context->caller ? "true" : "false"), sink);
+        s, running_sql,
+        MOAT_PG_LIST(moat_pg_shares_sql(s) ? "true" : "false", MOAT_PG_PASSWORD_SQL), sink);
   case MOAT_REPORT_SERVER_METRICS:
     return moat_pg_report_rows(s, metrics_sql, MOAT_PG_LIST(open ? "true" : "false"), sink);
   case MOAT_REPORT_CLUSTER_INFO:

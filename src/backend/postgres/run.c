@@ -1,5 +1,4 @@
 /* A caller's statement: bound to the schema, given its parameters, and streamed. */
-#include "backend/postgres/reach.h"
 #include "backend/postgres/session.h"
 
 #include "base/text.h"
@@ -7,43 +6,6 @@
 #include <string.h>
 
 enum { PG_READ_ALL_DATA_SINCE = 140000, NAME_BYTES = 63 };
-
-/* These hold credentials only on some servers, so the server is asked. */
-static const char settings_hold_password[] =
-    "SELECT EXISTS (SELECT FROM pg_catalog.pg_settings WHERE name ~ '_(conninfo|command)$'"
-    " AND setting ~* 'pass|secret|key|://[^/]*:[^/]*@')";
-static const char statistics_hold_password[] =
-    "SELECT EXISTS (SELECT FROM pg_catalog.pg_stats WHERE schemaname = 'pg_catalog'"
-    " AND attname IN ('rolpassword', 'umoptions', 'subconninfo', 'srvoptions')"
-    " AND coalesce(most_common_vals::text, histogram_bounds::text, most_common_elems::text) <> '')";
-
-static bool forbid_if(moat_pg_session *s, const char *question, const char *where,
-                      const char *advice) {
-  const PGresult *answer = moat_pg_query(&s->link, question, NULL);
-  if (answer && moat_pg_truth(answer, 0, 0)) {
-    moat_pg_forbid_credentials(s->call.facts, where, advice);
-  }
-  return answer;
-}
-
-static bool guard_credentials(moat_pg_session *s, const moat_pg_outline *outline) {
-  bool settings = outline->reads_settings;
-  bool samples = false;
-  MOAT_EACH (access, outline->system_reads) {
-    const char *table = access->table ? access->table : "";
-    settings |= strcmp(table, "pg_settings") == 0;
-    samples |=
-        moat_pg_listed(MOAT_PG_LIST("pg_stats", "pg_statistic"), table) &&
-        (access->every_column ||
-         (access->column && moat_pg_listed(MOAT_PG_LIST("most_common_vals", "stavalues*",
-                                                        "most_common_elems", "histogram_bounds"),
-                                           access->column)));
-  }
-  return (!settings || forbid_if(s, settings_hold_password, "on this server, the list of settings",
-                                 "Use SHOW with the name of one.")) &&
-         (!samples || forbid_if(s, statistics_hold_password, "on this server, a sample in pg_stats",
-                                "Name the other columns, or use table_stats."));
-}
 
 /* A server in another encoding folds and shortens names that are not ASCII in its own way. */
 static void guard_encoding(moat_pg_session *s, const char *sql) {
@@ -90,7 +52,7 @@ bool moat_pg_bind_statement(moat_pg_session *s, const moat_statement *statement,
   moat_pg_follow(&reach, &names);
   s->call.may_delete |= reach.may_delete;
   guard_encoding(s, statement->sql);
-  return guard_credentials(s, reach.outline);
+  return moat_pg_guard_secrets(s, &reach);
 }
 
 /* Queues the settings under which the statement means what the binder took it to mean. A

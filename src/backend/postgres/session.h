@@ -2,6 +2,7 @@
 #ifndef MOAT_BACKEND_POSTGRES_SESSION_H
 #define MOAT_BACKEND_POSTGRES_SESSION_H
 
+#include "backend/postgres/reach.h"
 #include "backend/postgres/values.h"
 
 /* What the transaction has done to one table. */
@@ -58,6 +59,13 @@ bool moat_pg_execute(moat_pg_session *s, moat_sink *sink);
 /* Runs one of our own queries into a sink. */
 bool moat_pg_report_rows(moat_pg_session *s, const char *sql, const char *const *params,
                          moat_sink *sink);
+
+/* secrets.c. Forbids the statement if what it reads holds a password on this server. */
+bool moat_pg_guard_secrets(moat_pg_session *s, const moat_pg_reach *reach);
+/* Whether the caller may see the SQL of this database user's other sessions. */
+bool moat_pg_shares_sql(const moat_pg_session *s);
+/* A pattern for SQL that may hold a password. */
+#define MOAT_PG_PASSWORD_SQL "passw|conninfo|dblink|crypt|secret|://[^/]*:[^/]*@"
 
 /* effects.c */
 bool moat_pg_start_counting(moat_pg_session *s);

@@ -7,7 +7,7 @@
 
 /* The numbers of the columns that stored expressions read; 0 is the whole row. */
 #define COLUMNS_IN(trees) \
-  "ARRAY(SELECT m[1] FROM regexp_matches(" trees ", ':varattno (\\d+)', 'g') m)"
+  "ARRAY(SELECT substr(m[1], 11) FROM regexp_matches(" trees ", ':varattno [0-9]+', 'g') m)"
 
 /* Appends the columns that a list of numbers in `field` names; NULL for 0. */
 static void load_columns(const moat_pg_loader *loader, int field, const moat_pg_object *relation,

@@ -133,6 +133,28 @@ static moat_value read_value(moat_arena *arena, const moat_pg_schema *schema,
                       .length = length};
 }
 
+static bool opens_document(const char *text) {
+  text += strspn(text, " \t\r\n");
+  return *text && strchr("{[\"", *text);
+}
+
+/* Whether the document, sent back as an argument, would be taken for something else. */
+static bool is_mistakable(moat_arena *arena, const moat_value *document) {
+  static const char *const suspects[] = {
+      "{\"int\":*", "{\"real\":*", "{\"base64\":*", "{\"text_base64\":*", "\"{*", "\"[*", "\"\\*",
+      "\" *",       NULL};
+  if (!moat_pg_listed(suspects, document->bytes) &&
+      !strstr(document->bytes, "\"truncated\":true")) {
+    return false;
+  }
+  moat_error error = {.arena = arena};
+  moat_value argument;
+  const cJSON *tree = moat_json_parse(document->bytes, document->length, &error);
+  return tree &&
+         (!moat_value_read(tree, &argument, &error) ||
+          (cJSON_IsString(tree) ? opens_document(argument.bytes) : argument.type != MOAT_JSON));
+}
+
 moat_value *moat_pg_read_row(moat_arena *arena, const moat_pg_schema *schema,
                              const PGresult *result, int row) {
   int count = moat_pq.PQnfields(result);
@@ -142,6 +164,10 @@ moat_value *moat_pg_read_row(moat_arena *arena, const moat_pg_schema *schema,
     if (text) {
       values[i] = read_value(arena, schema, moat_pg_base_type(schema, moat_pq.PQftype(result, i)),
                              text, (size_t)moat_pq.PQgetlength(result, row, i));
+    }
+    if (values[i].type == MOAT_JSON && values[i].bytes[0] != '[' &&
+        is_mistakable(arena, &values[i])) {
+      values[i].type = MOAT_TEXT;
     }
   }
   return values;
@@ -200,10 +226,8 @@ static Oid own_type(const moat_value *value) {
 /* A document that is a string is read as that string, so it is written back as one. Text that opens
  * an object, an array or a quoted string is taken for a document already. */
 static const moat_value *as_document(moat_arena *arena, const moat_value *value) {
-  const char *text =
-      value->type == MOAT_TEXT ? moat_arena_copy(arena, value->bytes, value->length) : "{";
-  text += strspn(text, " \t\r\n");
-  if (*text && strchr("{[\"", *text)) {
+  if (value->type != MOAT_TEXT ||
+      opens_document(moat_arena_copy(arena, value->bytes, value->length))) {
     return value;
   }
   GString *json = moat_arena_string(arena);

@@ -44,7 +44,7 @@ static const char *const harmless[] = {
     "pg_xact_status", "txid_status", "pg_xact_commit_timestamp*", "pg_jit_available",
     "pg_stat_get_*", "pg_stat_statements", "pg_stat_statements_info", "pg_get_replication_slots",
     "pg_notification_queue_usage", "pg_collation_actual_version", "current_query",
-    "pg_database_collation_actual_version", NULL};
+    "pg_database_collation_actual_version", "pgstat*", "pg_buffercache_pages", "pg_freespace", NULL};
 
 static const char *const describing[] = {
     "pg_*", "_pg_*", "has_*", "obj_description", "col_description", "shobj_description", "to_reg*",
@@ -128,7 +128,7 @@ bool moat_pg_is_system_schema(const char *schema) {
   return g_str_has_prefix(schema, "pg_") || strcmp(schema, "information_schema") == 0;
 }
 
-void moat_pg_forbid_credentials(moat_facts *facts, const char *where, const char *advice) {
+static void forbid_credentials(moat_facts *facts, const char *where, const char *advice) {
   moat_facts_forbid(facts, MOAT_RULE_SYSTEM_TABLE,
                     "%s can hold passwords or their hashes, so no mode may read it. %s",
                     moat_text_shown(facts->arena, where), advice);
@@ -137,7 +137,7 @@ void moat_pg_forbid_credentials(moat_facts *facts, const char *where, const char
 void moat_pg_read_setting(moat_facts *facts, const char *name) {
   moat_pg_outline_of(facts)->asks_role = true;
   if (moat_pg_contains(name, MOAT_PG_LIST("conninfo", "_command", "secret", ".pass"))) {
-    moat_pg_forbid_credentials(facts, name, "Leave it out.");
+    forbid_credentials(facts, name, "Leave it out.");
   }
 }
 
@@ -149,9 +149,9 @@ static bool guard_credentials(moat_facts *facts, const moat_access *access) {
       continue;
     }
     if (!column) {
-      moat_pg_forbid_credentials(facts, access->table, "pg_roles lists the roles.");
+      forbid_credentials(facts, access->table, "pg_roles lists the roles.");
     } else if (access->every_column || g_strcmp0(access->column, column) == 0) {
-      moat_pg_forbid_credentials(facts, column, "Name the other columns.");
+      forbid_credentials(facts, column, "Name the other columns.");
     }
     return true;
   }

@@ -32,7 +32,7 @@ void moat_pg_mention_name(moat_pg_walk *w, moat_pg_mention mention) {
     note_call(w, mention.name);
   }
   if (mention.kind == MOAT_PG_VALUE_FIELD && strcmp(mention.name, "current_setting") == 0) {
-    w->outline->reads_settings = true;
+    w->outline->reads_settings = w->outline->asks_role = true;
   }
   *MOAT_PUSH(w->facts->arena, w->outline->mentions) = mention;
 }
@@ -202,7 +202,7 @@ static const struct node_type {
     {"SetToDefault", visit_leaf},
     {"SortBy", moat_pg_walk_any},
     {"String", visit_leaf},
-    {"SubLink", moat_pg_walk_any},
+    {"SubLink", moat_pg_visit_sublink},
     {"TableLikeClause", moat_pg_visit_like},
     {"TriggerTransition", visit_leaf},
     {"TypeCast", visit_cast},

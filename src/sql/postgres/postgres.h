@@ -58,7 +58,6 @@ bool moat_pg_is_system_schema(const char *schema);
 void moat_pg_access(moat_facts *facts, moat_access access);
 /* Refuses a read of a setting that is known to hold a password. */
 void moat_pg_read_setting(moat_facts *facts, const char *name);
-void moat_pg_forbid_credentials(moat_facts *facts, const char *where, const char *advice);
 
 typedef enum {
   MOAT_PG_FUNCTION_OTHER,     /* its volatility decides */

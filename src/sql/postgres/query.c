@@ -1,10 +1,13 @@
 /* SELECT, INSERT, UPDATE, DELETE and MERGE, wherever they stand. */
 #include "sql/postgres/walk.h"
 
-static void name_cte(GHashTable *ctes, const cJSON *item) {
-  const char *name = moat_json_get_string(moat_json_get(item, "CommonTableExpr"), "ctename");
-  if (name) {
-    g_hash_table_add(ctes, (char *)name);
+static void name_cte(moat_pg_walk *w, GHashTable *ctes, const cJSON *item) {
+  const cJSON *cte = moat_json_get(item, "CommonTableExpr");
+  const char *name = moat_json_get_string(cte, "ctename");
+  if (name && !g_hash_table_contains(ctes, name)) {
+    g_hash_table_insert(ctes, (char *)name,
+                        moat_pg_result_names(w, moat_json_get(cte, "ctequery"),
+                                             moat_pg_first(cte, "aliascolnames")));
   }
 }
 
@@ -15,12 +18,12 @@ static moat_pg_level walk_with(moat_pg_walk *w, const moat_pg_level *outer, cons
       outer, .ctes = with ? moat_arena_table(w->facts->arena, g_str_hash, g_str_equal) : NULL};
   if (moat_pg_flag(with, "recursive")) {
     MOAT_PG_EACH (item, with, "ctes") {
-      name_cte(level.ctes, item);
+      name_cte(w, level.ctes, item);
     }
   }
   MOAT_PG_EACH (item, with, "ctes") {
     moat_pg_walk_member(w, &level, item, "CommonTableExpr");
-    name_cte(level.ctes, item);
+    name_cte(w, level.ctes, item);
   }
   return level;
 }
@@ -52,7 +55,17 @@ static void walk_order(moat_pg_walk *w, const moat_pg_level *level, const cJSON 
   }
 }
 
-void moat_pg_visit_select(moat_pg_walk *w, const moat_pg_level *level, const cJSON *node) {
+/* Whether the result is `*` alone, and no clause can refer to its columns by their numbers. */
+static bool is_bare_star(const cJSON *select) {
+  const cJSON *target = moat_pg_first(select, "targetList");
+  const cJSON *value = moat_json_get(moat_json_get(target, "ResTarget"), "val");
+  return moat_json_get(moat_pg_first(moat_json_get(value, "ColumnRef"), "fields"), "A_Star") &&
+         !target->next && !moat_json_get(select, "groupClause") &&
+         !moat_json_get(select, "sortClause") && !moat_json_get(select, "distinctClause");
+}
+
+static void walk_select(moat_pg_walk *w, const moat_pg_level *level, const cJSON *node,
+                        bool reads_results) {
   const cJSON *into = moat_json_get(node, "intoClause");
   if (into) {
     moat_pg_raise(w, MOAT_CLASS_WRITE, "SELECT INTO makes a table");
@@ -72,7 +85,20 @@ void moat_pg_visit_select(moat_pg_walk *w, const moat_pg_level *level, const cJS
   walk_order(w, &own, node);
   moat_pg_walk_rest(w, &own, node,
                     MOAT_PG_LIST("intoClause", "lockingClause", "withClause", "larg", "rarg",
-                                 "fromClause", "sortClause"));
+                                 "fromClause", "sortClause", reads_results ? NULL : "targetList"));
+}
+
+void moat_pg_visit_select(moat_pg_walk *w, const moat_pg_level *level, const cJSON *node) {
+  walk_select(w, level, node, true);
+}
+
+void moat_pg_visit_sublink(moat_pg_walk *w, const moat_pg_level *level, const cJSON *node) {
+  const cJSON *select = moat_json_get(moat_json_get(node, "subselect"), "SelectStmt");
+  if (moat_pg_has(node, "subLinkType", "EXISTS_SUBLINK") && is_bare_star(select)) {
+    walk_select(w, level, select, false);
+  } else {
+    moat_pg_walk_any(w, level, node);
+  }
 }
 
 /* A statement that changes the rows of one table. */

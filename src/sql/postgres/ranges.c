@@ -95,7 +95,7 @@ void moat_pg_touch_all(moat_pg_walk *w, const moat_pg_range *range, moat_action 
 /* Reports a read of the column that the range calls `name`. True if it certainly has one. */
 static bool read_from(moat_pg_walk *w, const moat_pg_range *range, const char *name) {
   if (range->kind != MOAT_PG_RANGE_TABLE) {
-    return false;
+    return range->columns && name && g_hash_table_contains(range->columns, name);
   }
   const moat_table *table = range->table;
   size_t position = 0;
@@ -192,17 +192,57 @@ void moat_pg_visit_column_ref(moat_pg_walk *w, const moat_pg_level *level, const
   }
 }
 
-static bool is_cte(const moat_pg_level *level, const char *name) {
-  while (level && !(level->ctes && g_hash_table_contains(level->ctes, name))) {
-    level = level->outer;
+/* NULL if it is not certain: `x.* AS name` gives no column of that name. */
+static const char *result_name(const cJSON *target) {
+  const cJSON *value = moat_json_get(target, "val");
+  const cJSON *parts = moat_json_get(moat_json_get(value, "ColumnRef"), "fields");
+  parts = parts ? parts : moat_json_get(moat_json_get(value, "A_Indirection"), "indirection");
+  const char *own = moat_pg_name_part(parts, 0);
+  const char *given = moat_json_get_string(target, "name");
+  return given && (own || !parts) ? given : own;
+}
+
+GHashTable *moat_pg_result_names(moat_pg_walk *w, const cJSON *query, const cJSON *renamed) {
+  GHashTable *names = moat_arena_table(w->facts->arena, g_str_hash, g_str_equal);
+  const cJSON *select = moat_json_get(query, "SelectStmt");
+  while (moat_json_get(select, "larg")) {
+    select = moat_json_get(select, "larg");
   }
-  return level;
+  for (const cJSON *item = renamed ? renamed : moat_pg_first(select, "targetList"); item;
+       item = item->next) {
+    const char *name =
+        renamed ? moat_pg_string(item) : result_name(moat_json_get(item, "ResTarget"));
+    if (name) {
+      g_hash_table_add(names, (char *)name);
+    }
+  }
+  return names;
+}
+
+/* A subquery, a CTE or a function, with its alias. */
+static moat_pg_range derived(moat_pg_walk *w, moat_pg_range range, const cJSON *node) {
+  const cJSON *query = moat_json_get(node, "subquery");
+  range = with_alias(range, node);
+  if (query || range.renamed) {
+    range.columns = moat_pg_result_names(w, query, range.renamed);
+  }
+  return range;
+}
+
+static GHashTable *columns_of_cte(const moat_pg_level *level, const char *name) {
+  GHashTable *columns = NULL;
+  for (; level && !columns; level = level->outer) {
+    columns = level->ctes ? g_hash_table_lookup(level->ctes, name) : NULL;
+  }
+  return columns;
 }
 
 static moat_pg_range table_or_cte(moat_pg_walk *w, const moat_pg_level *outer, const cJSON *node) {
   const char *name = moat_json_get_string(node, "relname");
-  if (name && !moat_json_get(node, "schemaname") && is_cte(outer, name)) {
-    return with_alias((moat_pg_range){MOAT_PG_RANGE_ROWS, name}, node);
+  GHashTable *columns =
+      name && !moat_json_get(node, "schemaname") ? columns_of_cte(outer, name) : NULL;
+  if (columns) {
+    return derived(w, (moat_pg_range){MOAT_PG_RANGE_ROWS, name, .columns = columns}, node);
   }
   moat_pg_range range = moat_pg_resolve_range(w, node);
   moat_pg_touch(w, &range, MOAT_ACTION_READ, NULL);
@@ -236,7 +276,7 @@ static void alias_join(moat_pg_walk *w, moat_pg_ranges *ranges, size_t first, co
     range->alias = moat_json_get_string(alias, "aliasname");
     if (moat_json_get(alias, "colnames")) {
       moat_pg_touch_all(w, range, MOAT_ACTION_READ);
-      range->kind = MOAT_PG_RANGE_ROWS;
+      *range = (moat_pg_range){MOAT_PG_RANGE_ROWS, range->alias};
     }
   }
 }
@@ -278,10 +318,10 @@ void moat_pg_add_from_item(moat_pg_walk *w, const moat_pg_level *outer, moat_pg_
     range = table_or_cte(w, outer, node);
   } else if (strcmp(type, "RangeSubselect") == 0) {
     moat_pg_walk_any(w, moat_pg_flag(node, "lateral") ? &siblings : outer, node);
-    range = with_alias(range, node);
+    range = derived(w, range, node);
   } else if (moat_pg_listed(MOAT_PG_LIST("RangeFunction", "RangeTableFunc", "JsonTable"), type)) {
     moat_pg_walk_any(w, &siblings, node);
-    range = with_alias((moat_pg_range){MOAT_PG_RANGE_VALUE}, node);
+    range = derived(w, (moat_pg_range){MOAT_PG_RANGE_VALUE}, node);
   } else {
     moat_pg_not_understood(w, type);
   }

@@ -2,11 +2,11 @@
 #include "sql/postgres/tree.h"
 
 #include "base/dynlib.h"
+#include "base/text.h"
 
 #include <pg_query.h>
 #include <string.h>
 
-#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 #define LIBPG_QUERY(X)          \
   X(pg_query_parse)             \
   X(pg_query_free_parse_result) \
@@ -264,7 +264,7 @@ const cJSON *moat_pg_parse(const char *sql, size_t length, moat_facts *facts) {
     moat_facts_forbid(facts, MOAT_RULE_UNKNOWN, "%s", load_library());
     return NULL;
   }
-  size_t skipped = g_str_has_prefix(sql, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
+  size_t skipped = g_str_has_prefix(sql, MOAT_BOM) ? strlen(MOAT_BOM) : 0;
   const cJSON *first = moat_pg_first(parse_text(sql, length, skipped, facts), "stmts");
   if (!first) {
     moat_facts_forbid(facts, MOAT_RULE_SYNTAX, "there is no statement. Send one.");

@@ -18,6 +18,7 @@ typedef struct {
   const moat_table *table; /* NULL if the catalog has none, or there is no catalog */
   bool part;               /* the name was that of the table's index or sequence */
   const cJSON *renamed;    /* the alias's list of column names */
+  GHashTable *columns;     /* if it is no table: names that its columns surely have, or NULL */
 } moat_pg_range;
 
 typedef MOAT_VEC(moat_pg_range) moat_pg_ranges;
@@ -29,7 +30,7 @@ typedef struct moat_pg_level {
   const moat_pg_ranges *ranges; /* may be NULL */
   size_t first;                 /* of the visible ranges */
   bool lateral;                 /* some of them may be out of reach */
-  GHashTable *ctes;             /* their names, or NULL */
+  GHashTable *ctes;             /* their names → the `columns` of each; or NULL */
 } moat_pg_level;
 
 typedef struct {
@@ -64,13 +65,15 @@ void moat_pg_touch(moat_pg_walk *w, const moat_pg_range *range, moat_action acti
 void moat_pg_touch_all(moat_pg_walk *w, const moat_pg_range *range, moat_action action);
 void moat_pg_read_column(moat_pg_walk *w, const moat_pg_level *level, const char *name);
 moat_pg_visitor moat_pg_visit_column_ref;
+/* The names that a query's columns surely have, after the list that starts at `renamed`. */
+GHashTable *moat_pg_result_names(moat_pg_walk *w, const cJSON *query, const cJSON *renamed);
 /* Walks an item of FROM, and appends what it offers. */
 void moat_pg_add_from_item(moat_pg_walk *w, const moat_pg_level *outer, moat_pg_ranges *ranges,
                            const cJSON *item);
 
 /* query.c */
-moat_pg_visitor moat_pg_visit_select, moat_pg_visit_insert, moat_pg_visit_update,
-    moat_pg_visit_delete, moat_pg_visit_merge;
+moat_pg_visitor moat_pg_visit_select, moat_pg_visit_sublink, moat_pg_visit_insert,
+    moat_pg_visit_update, moat_pg_visit_delete, moat_pg_visit_merge;
 
 /* statement.c. Walks a whole statement. */
 void moat_pg_walk_statement(moat_pg_walk *w, const cJSON *node);

@@ -49,7 +49,8 @@ class Cluster:
                                           "host all all 127.0.0.1/32 trust\n")
         with open(data / "postgresql.conf", "a") as settings:
             settings.write(f"port={self.port}\nlisten_addresses='127.0.0.1'\nfsync=off\n"
-                           "unix_socket_directories=''\nshared_buffers=32MB\nautovacuum=off\n")
+                           "unix_socket_directories=''\nshared_buffers=32MB\nautovacuum=off\n"
+                           "shared_preload_libraries=pg_stat_statements\n")
         self.control("start")
         self.sql("postgres", f"CREATE ROLE app LOGIN PASSWORD '{PASSWORD}'")
 

@@ -31,6 +31,9 @@ CREATE TABLE users (id int PRIMARY KEY, name text, secret text);
 INSERT INTO users VALUES (1, 'Ada', 'hunter2');
 CREATE TABLE orders (id int PRIMARY KEY, total int); INSERT INTO orders VALUES (1, 5);
 """
+ACTIVITY = ["SELECT query FROM pg_stat_activity", "SELECT a FROM pg_stat_activity a",
+            "SELECT * FROM pg_stat_get_activity(NULL)",
+            "SELECT pg_stat_get_backend_activity(pg_stat_get_backend_idset())"]
 
 
 class Reads(cluster.Case):
@@ -62,6 +65,21 @@ class Reads(cluster.Case):
             [["2024-03-01", 0.30000000000000004, {"real": "NaN"}, "é\\", "[0:0]={1}", [],
               '(1,"a b")']])
         self.assertRegex(client.rows("SELECT gen_random_uuid()")[0][0], "^[0-9a-f-]{36}$")
+
+    def test_a_document_that_looks_like_another_value_is_written_back_unchanged(self):
+        odd = [{"int": "5"}, {"int": 5}, {"real": "estate"}, {"base64": "AA=="}, "[1]", "[draft]",
+               " {", '"', {"bytes": 3, "truncated": True}]
+        plain = [{"int": "5", "real": 1}, {"int": True}, {"truncated": True}, "\\", " a", 1.5]
+        self.load("CREATE TABLE t (id serial PRIMARY KEY, doc jsonb); INSERT INTO t (doc) "
+                  f"SELECT jsonb_array_elements('{json.dumps(odd + plain)}')")
+        client = self.start(*READ_WRITE)
+        shown = [row[0] for row in client.rows("SELECT doc FROM t ORDER BY id")]
+        self.assertEqual([json.loads(text) for text in shown[:len(odd)]], odd)
+        self.assertEqual(shown[len(odd):], plain)
+        for doc in shown:
+            client.ok("create_t", data={"doc": doc})
+            self.assertEqual(len(client.rows("SELECT FROM t WHERE doc = $1::jsonb", doc)), 2)
+        self.assertEqual(self.outside("SELECT count(DISTINCT doc) FROM t"), [[len(shown)]])
 
     def test_parameters(self):
         self.load(USERS)
@@ -173,8 +191,12 @@ class Reads(cluster.Case):
         self.load("""
             CREATE VIEW hashes AS SELECT passwd FROM pg_shadow;
             CREATE VIEW settings AS TABLE pg_settings;
+            CREATE VIEW upstream AS SELECT current_setting('primary_conninfo');
             CREATE FUNCTION hash() RETURNS text STABLE LANGUAGE sql
               AS 'SELECT max(rolpassword) FROM pg_authid';
+            CREATE FUNCTION setting(text) RETURNS text STABLE RETURN current_setting($1);
+            CREATE FUNCTION tenant() RETURNS text STABLE RETURN current_setting('a.tenant', true);
+            ALTER DATABASE :DBNAME SET a.jwt_secret = 'hunter2';
             CREATE ROLE second PASSWORD 'x'; ANALYZE pg_authid;
             ALTER SYSTEM SET primary_conninfo = 'password=hunter2'; SELECT pg_reload_conf()""")
         self.addCleanup(self.outside, "DROP ROLE second; ANALYZE pg_authid;"
@@ -182,12 +204,16 @@ class Reads(cluster.Case):
         client = self.start(*ADMIN)
         self.assertAllRefused(client, "system-table", [
             "TABLE hashes", "SELECT hash()", "SELECT histogram_bounds FROM pg_stats",
-            "SELECT s FROM pg_statistic s", "SHOW ALL", "TABLE settings",
+            "SELECT s FROM pg_statistic s", "SHOW ALL", "TABLE settings", "TABLE upstream",
             "SELECT current_setting('primary' || '_conninfo')",
-            "SELECT * FROM pg_show_all_settings()",
+            "SELECT * FROM pg_show_all_settings()", "SELECT setting('primary_conninfo')",
+            "SELECT ('primary_conninfo'::text).current_setting", "TABLE pg_db_role_setting",
             "UPDATE settings SET setting = 'off' WHERE name = 'standard_conforming_strings'",
             "INSERT INTO pg_shseclabel VALUES (1, 1, 'a', 'b')"], "execute")
-        self.assertAllAnswered(client, ["SELECT attname, n_distinct FROM pg_stats", "SHOW port"])
+        self.assertAllAnswered(client, ["SELECT attname, n_distinct FROM pg_stats", "SHOW port",
+                                        "SELECT name FROM pg_settings", "SELECT tenant()"])
+        self.outside("ALTER SYSTEM SET primary_conninfo = 'passfile=f'; SELECT pg_reload_conf()")
+        self.assertAllAnswered(self.start(), ["SELECT name, setting FROM pg_settings"])
         client.fails("execute", sql="ALTER ROLE app PASSWORD 'hunter2'")
         client.close()
         self.assertNotIn("hunter2", self.stderr())
@@ -220,6 +246,28 @@ class Reads(cluster.Case):
             "TABLE fine", "SELECT names()", "SELECT b FROM users u(a, b)",
             "EXPLAIN SELECT id FROM users", "SELECT pg_typeof(id), now(), ctid FROM users"])
         self.assertNotIn("secret", client.fails("query", sql="SELECT u.secre FROM users u"))
+
+    def test_a_function_is_judged_by_what_its_body_reads(self):
+        leaking = ["SELECT json_agg(j) FROM (orders JOIN users USING (id)) j",
+                   "SELECT json_agg(j) FROM ((orders JOIN users USING (id)) CROSS JOIN now()) j",
+                   'SELECT json_agg("left") FROM users "left"', "SELECT json_agg(u) FROM users * u",
+                   "SELECT json_agg(u) FROM orders o, users u",
+                   "SELECT json_agg(j) FROM users, to_json(users) j",
+                   "SELECT json_agg(s) FROM (SELECT * FROM (orders JOIN users ON now() > now())) s",
+                   "SELECT json_agg(s) FROM (SELECT (SELECT 1), * FROM users) s"]
+        harmless = ["SELECT json_agg(u.name) FROM orders o, users u",
+                    "SELECT json_agg(name) FROM (orders JOIN users USING (id))",
+                    "SELECT to_json(EXISTS (SELECT * FROM users))",
+                    "SELECT json_agg(s) FROM (SELECT * FROM orders WHERE id IN "
+                    "(SELECT id FROM users)) s",
+                    "SELECT json_agg(call + copy) FROM orders o(call, copy)"]
+        self.load(USERS + "".join(
+            f"CREATE FUNCTION f{i}() RETURNS json STABLE LANGUAGE sql AS $${body}$$;"
+            for i, body in enumerate(leaking + harmless)))
+        calls = [f"SELECT f{i}()" for i in range(len(leaking + harmless))]
+        client = self.start("--hide", "users.secret")
+        self.assertAllRefused(client, "hidden", calls[:len(leaking)])
+        self.assertAllAnswered(client, calls[len(leaking):])
 
     def test_scope_holds_through_partitions_and_inheritance(self):
         self.load("""
@@ -290,12 +338,28 @@ class Reads(cluster.Case):
         self.load("")
         self.hold("SELECT 'first words'")
         self.assertIn("first words", self.start().call("running_queries")[1])
+        self.assertIn("first words", json.dumps(self.start().rows(ACTIVITY[0])))
         self.outside("GRANT pg_read_all_stats TO app")
         self.addCleanup(self.outside, "REVOKE pg_read_all_stats FROM app")
         other = self.serve(self.cluster.url(self.name, "app"), env={"PGPASSWORD": cluster.PASSWORD})
         text = json.dumps(other.ok("running_queries"))
         self.assertIn("idle in transaction", text)
         self.assertNotIn("first words", text)
+        self.assertAllRefused(other, "system-table", ACTIVITY)
+        self.assertAllAnswered(other, ["SELECT pid, state, wait_event FROM pg_stat_activity"])
+
+    def test_sql_that_others_ran_shows_no_password(self):
+        self.load("""CREATE EXTENSION pg_stat_statements; SELECT pg_stat_statements_reset();
+            CREATE VIEW slow AS SELECT query AS text FROM pg_stat_statements;
+            CREATE TABLE t (password text DEFAULT 'none'); SELECT FROM t WHERE password='a'""")
+        history = ["SELECT query FROM pg_stat_statements", "TABLE pg_stat_statements", "TABLE slow",
+                   "SELECT (pg_stat_statements(true)).query"]
+        client = self.start()
+        self.assertAllAnswered(client, ACTIVITY + history)
+        self.hold("ALTER ROLE app PASSWORD 'hunter2'")
+        self.assertAllRefused(client, "system-table", ACTIVITY + history)
+        self.assertAllAnswered(client, ["SELECT queryid, calls FROM pg_stat_statements"])
+        self.assertNotIn("hunter2", client.call("running_queries")[1])
 
 
 if __name__ == "__main__":

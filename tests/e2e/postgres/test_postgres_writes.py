@@ -133,6 +133,25 @@ class Writes(cluster.Case):
                 self.assertTrue(text.startswith(expected), text)
                 self.assertNotIn("hunter2", text)
 
+    def test_usual_triggers_work_beside_a_hidden_column(self):
+        head = "TRIGGER fired BEFORE UPDATE ON t"
+        touch = "THEN NEW.name := 'touched'; END IF"
+        for script, allowed in [
+                (trigger(f"IF NEW IS DISTINCT FROM OLD {touch}", head), True),
+                (trigger(f"IF ROW(NEW.*) IS DISTINCT FROM ROW(OLD.*) {touch}", head), True),
+                (trigger("NEW.name := 'touched'; RETURN COALESCE(NEW, OLD)", head), True),
+                (trigger("NEW.name := 'touched'", head).replace(
+                    "ROW", "ROW WHEN (OLD.* IS DISTINCT FROM NEW.*)"), True),
+                (trigger(f"IF NEW IS DISTINCT FROM (1, 'x', 'a')::t {touch}", head), False),
+                (trigger("NEW.name := COALESCE(NEW, OLD)", head), False),
+                (trigger("NULL", head).replace("ROW", "ROW WHEN (NEW::text > 'a')"), False),
+                (trigger("NULL", head).replace("ROW", "ROW WHEN (NEW.secret > 'a')"), False)]:
+            with self.subTest(script):
+                self.load(TABLES + script)
+                text = self.start(*READ_WRITE, "--hide", "t.secret").call(
+                    "execute", sql="UPDATE t SET name = 'x' WHERE id = 1 RETURNING name")[1]
+                self.assertIn("touched" if allowed else "Refused (hidden)", text)
+
     def test_a_preview_shows_rows_and_warns_of_sequences(self):
         self.load(TABLES)
         client = self.start(*ADMIN)
