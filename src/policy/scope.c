@@ -10,6 +10,7 @@ typedef MOAT_VEC(moat_pattern) patterns;
 /* Rules that take away ignore case on every engine, since matching too much is the safe mistake.
  * Rules that allow match as the engine does. */
 struct moat_scope {
+  moat_engine engine;
   moat_name_case engine_case;
   patterns allow_databases, protect_databases, allow_tables, protect_tables, hide, allow_functions;
 };
@@ -32,6 +33,7 @@ const moat_scope *moat_scope_new(const moat_options *options, moat_error *error)
                                          [MOAT_ENGINE_CLICKHOUSE] = MOAT_CASE_EXACT};
   moat_arena *arena = options->arena;
   moat_scope *scope = MOAT_NEW(arena, moat_scope);
+  scope->engine = options->engine;
   scope->engine_case = cases[options->engine];
   bool ok =
       read_rules(arena, "allow-databases", &options->allow_databases, 1, &scope->allow_databases,
@@ -201,7 +203,8 @@ bool moat_scope_verify(const moat_scope *scope, const moat_catalog *catalog, moa
       found |= moat_pattern_matches(&rule->parts[0], database->name, MOAT_CASE_IGNORED);
       moat_nearest_offer(&nearest, database->name);
     }
-    if (!found) {
+    /* ClickHouse lists only what the account has a grant on, so only a near miss tells there. */
+    if (!found && (nearest.best || scope->engine != MOAT_ENGINE_CLICKHOUSE)) {
       return fail_unmatched("protect-databases", rule, nearest.best, error);
     }
   }
