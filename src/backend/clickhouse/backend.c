@@ -79,15 +79,16 @@ static bool put_parameters(GString *out, const moat_ch_tree *tree, const moat_st
   return true;
 }
 
-/* The server can find a name that no rule has seen, such as the path of a file. And a dry run
- * should fail where the real one would. */
+/* The server can find a name that no rule has seen, now or later. And a dry run should fail where
+ * the real one would. */
 static bool tables_exist(const moat_ch_link *link, const moat_facts *facts, moat_error *error) {
   const moat_ch_tree *tree = facts->tree;
   MOAT_EACH (reference, tree->references) {
     const moat_access *access = &reference->access;
     const char *database = access->database ? access->database : link->database;
     bool may_be_absent = facts->changes_schema && moat_action_changes(access->action) &&
-                         access->action != MOAT_ACTION_ALTER;
+                         access->action != MOAT_ACTION_ALTER &&
+                         access->action != MOAT_ACTION_INSERT;
     if (reference->form == MOAT_CH_TABLE && access->table && !may_be_absent &&
         access->action != MOAT_ACTION_DESCRIBE && !moat_ch_is_system_database(database) &&
         !moat_catalog_table(link->catalog, database, access->table)) {

@@ -21,6 +21,14 @@ static void reach_any_table(binding *b, const char *through) {
 }
 
 static bool bind_pattern(binding *b, const moat_ch_reference *reference, moat_access access) {
+  const moat_scope *scope = b->link->base.scope;
+  if (access.action == MOAT_ACTION_DESCRIBE && !moat_scope_narrows(scope)) {
+    return true;
+  }
+  if (!reference->database_is_pattern && !moat_scope_allows_database(scope, access.database) &&
+      !moat_ch_is_system_database(access.database)) {
+    reach_any_table(b, access.through); /* whether or not it has such tables */
+  }
   moat_ch_rows matches = {0};
   bool ok = moat_ch_match_tables(b->link, b->context, reference, b->link->database, &matches);
   MOAT_EACH (match, matches) {
@@ -38,6 +46,18 @@ static void check_model(binding *b, const moat_table *model) {
                       "MergeTree.",
                       moat_text_shown(b->facts->arena, model->name));
   }
+}
+
+static bool check_file(binding *b, const moat_access *access) {
+  bool is_file = false;
+  bool ok = moat_ch_is_file(b->link, b->context, access->database, access->table, &is_file);
+  if (ok && is_file) {
+    moat_facts_forbid(b->facts, MOAT_RULE_FUNCTION,
+                      "the server would take %s for the path of a file, which no mode reaches. "
+                      "Use a table that list_tables shows.",
+                      moat_text_shown(b->facts->arena, access->table));
+  }
+  return ok;
 }
 
 /* `function` is the user-defined one that has the reference in its body, or NULL. */
@@ -73,7 +93,8 @@ static bool bind_reference(binding *b, const moat_ch_reference *reference, const
   if (function && reference->form == MOAT_CH_GUESS && !reference->access.database) {
     reach_any_table(b, function);
   }
-  return true;
+  return table || !access.table || reference->form == MOAT_CH_CTE || b->facts->rule ||
+         check_file(b, &access);
 }
 
 static bool bind_tree(binding *b, const moat_ch_tree *tree, const char *function) {
@@ -134,13 +155,24 @@ static bool bind_call(binding *b, const char *name) {
   return bind_tree(b, body.tree, name);
 }
 
+/* The body of a user-defined function can name more tables than the statement does. */
+static bool recheck_read(binding *b, const moat_ch_tree *tree) {
+  bool built_in = true;
+  for (size_t i = 0; built_in && i < tree->calls.count; i++) {
+    if (!moat_ch_is_built_in(b->link, b->context, tree->calls.items[i], &built_in)) {
+      return false;
+    }
+  }
+  return !built_in || moat_ch_recheck_tables(b->link, b->context, tree);
+}
+
 bool moat_ch_bind(moat_backend *backend, moat_context *context, const moat_statement *statement,
                   moat_facts *facts) {
   (void)statement;
   binding b = {(moat_ch_link *)backend, context, facts};
   bool changes = facts->class > MOAT_CLASS_READ;
   if (changes || b.link->checks_only || moat_scope_narrows(backend->scope)) {
-    b.catalog = moat_ch_catalog(backend, context);
+    b.catalog = changes || recheck_read(&b, facts->tree) ? moat_ch_catalog(backend, context) : NULL;
     if (!b.catalog) {
       return false;
     }

@@ -55,7 +55,27 @@ static bool fits_decimal(const moat_ch_type *type, const char *text) {
   return text[strspn(text, G_CSET_DIGITS "+-.eE")] == '\0' && places - type->scale <= exponent;
 }
 
-static void put_escaped(GString *out, const char *bytes, size_t length) {
+/* It would take the nearest date in range, carry 30 February over, and cut off fractions. */
+static bool fits_calendar(const moat_ch_type *type, const char *text) {
+  enum { YEAR, MONTH, DAY, HOUR, MINUTE, SECOND, PARTS };
+  int part[PARTS] = {0};
+  size_t count = 0;
+  for (char *end = NULL; count < PARTS && g_ascii_isdigit(*text); text = end + (*end != '\0')) {
+    guint64 number = g_ascii_strtoull(text, &end, 10);
+    part[count++] = (int)MIN(number, G_MAXINT);
+  }
+  if (count <= DAY) {
+    return true; /* a number of seconds */
+  }
+  g_autoptr(GDateTime) time = g_date_time_new_utc(MAX(part[YEAR], 1), part[MONTH], part[DAY],
+                                                  part[HOUR], part[MINUTE], part[SECOND]);
+  g_autofree char *day = g_strdup_printf("%04d-%02d-%02d", part[YEAR], part[MONTH], part[DAY]);
+  const char *cut = text + MIN(strspn(text, G_CSET_DIGITS), type->scale);
+  return time && strcmp(day, type->first_day) >= 0 && strcmp(day, type->last_day) <= 0 &&
+         !g_ascii_isdigit(cut[strspn(cut, "0")]);
+}
+
+void moat_ch_put_escaped(GString *out, const char *bytes, size_t length) {
   static const char specials[] = "\0\t\n\r\\'";
   for (size_t i = 0; i < length; i++) {
     const char *special = memchr(specials, bytes[i], sizeof specials - 1);
@@ -96,14 +116,15 @@ static bool put_scalar(GString *out, const moat_ch_type *type, const moat_value 
   if ((is_number &&
        (text->len == 0 || strspn(text->str, G_CSET_DIGITS G_CSET_a_2_z "+-.E") != text->len)) ||
       (type->kind == MOAT_CH_INTEGER && !fits_integer(type, text->str)) ||
-      (type->kind == MOAT_CH_DECIMAL && !fits_decimal(type, text->str))) {
+      (type->kind == MOAT_CH_DECIMAL && !fits_decimal(type, text->str)) ||
+      (type->first_day && !fits_calendar(type, text->str))) {
     return moat_fail(error, "%s does not fit that type",
                      moat_text_excerpt(error->arena, text->str, text->len));
   }
   bool bare = is_number || (type->kind == MOAT_CH_ANY && value->type < MOAT_TEXT);
   const char *quote = nested && !bare ? "'" : "";
   g_string_append(out, quote);
-  put_escaped(out, text->str, text->len);
+  moat_ch_put_escaped(out, text->str, text->len);
   g_string_append(out, quote);
   return true;
 }

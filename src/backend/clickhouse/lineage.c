@@ -1,5 +1,6 @@
 /* Which tables show the data of others, and which pass changes on. */
 #include "backend/clickhouse/link.h"
+#include "base/text.h"
 
 #include <string.h>
 
@@ -40,6 +41,7 @@ static bool trace_pattern(moat_ch_link *link, moat_context *context, moat_table 
   moat_ch_rows matches = {0};
   bool relative = !pattern.access.database;
   pattern.database_is_pattern |= relative;
+  g_hash_table_add(link->open_ended, table);
   if (!moat_ch_match_tables(link, context, &pattern, "", &matches)) {
     add_source(link->catalog, table, NULL, NULL);
     if (strstr(context->error.message, "(CANNOT_COMPILE_REGEXP)")) {
@@ -74,6 +76,9 @@ static void trace_reference(moat_ch_link *link, moat_table *table,
       }
     }
   }
+  if (relative || (!found && reference->form != MOAT_CH_TABLE)) {
+    g_hash_table_add(link->open_ended, table);
+  }
   if (!found && reference->form == MOAT_CH_TABLE) {
     trace_name(link, table, access, home);
   } else if (!found && reference->form == MOAT_CH_LOOKUP) {
@@ -87,6 +92,11 @@ static bool trace_table(moat_ch_link *link, moat_context *context, moat_arena *s
   const char *sql = table->sql ? table->sql : "";
   moat_dialect_parse(&moat_clickhouse_dialect, sql, strlen(sql), &facts);
   const moat_ch_tree *tree = facts.tree;
+  if (table->kind == MOAT_TABLE_PLAIN && !moat_ch_engine_is_local(table->module) &&
+      !moat_ch_listed("EmbeddedRocksDB KeeperMap TimeSeries", table->module) &&
+      !(tree && tree->is_distributed)) {
+    g_hash_table_add(link->outside, table);
+  }
   if (!tree || !tree->complete) {
     add_source(link->catalog, table, NULL, NULL);
     if (!moat_ch_listed("*MergeTree *Log Memory", table->module)) {
@@ -139,6 +149,9 @@ static bool trace_views(moat_ch_link *link, moat_context *context) {
 }
 
 bool moat_ch_trace_lineage(moat_ch_link *link, moat_context *context) {
+  link->flows = moat_arena_table(link->catalog->arena, NULL, NULL);
+  link->outside = moat_arena_table(link->catalog->arena, NULL, NULL);
+  link->open_ended = moat_arena_table(link->catalog->arena, NULL, NULL);
   moat_arena *scratch = moat_arena_new();
   bool ok = trace_views(link, context);
   MOAT_EACH (entry, link->catalog->tables) {
@@ -154,30 +167,64 @@ bool moat_ch_trace_lineage(moat_ch_link *link, moat_context *context) {
   return ok;
 }
 
+static bool changes_contents(moat_action action) {
+  return action != MOAT_ACTION_CREATE && action != MOAT_ACTION_DROP;
+}
+
 static bool passes(const moat_ch_flow *flow, moat_action action) {
   return flow->when == MOAT_CH_ON_ANY_CHANGE || action == MOAT_ACTION_INSERT ||
-         (flow->when == MOAT_CH_ON_CONTENTS && action != MOAT_ACTION_CREATE &&
-          action != MOAT_ACTION_DROP);
+         (flow->when == MOAT_CH_ON_CONTENTS && changes_contents(action));
+}
+
+typedef struct {
+  moat_access access;
+  bool is_copy; /* made by a materialised view on the way, as its owner meant */
+} change;
+
+typedef MOAT_VEC(change) changes;
+
+/* Those that the statement names. To empty a database is to empty each of its tables. One that is
+ * out of scope is refused for that, and nothing more is told of it. */
+static changes first_changes(const moat_ch_link *link, const moat_facts *facts) {
+  const moat_scope *scope = link->base.scope;
+  changes list = {0};
+  MOAT_EACH (access, facts->accesses) {
+    if (access->table && moat_action_changes(access->action) &&
+        moat_scope_allows_table(scope, access->database, access->table) &&
+        !moat_scope_hides_table(scope, access->database, access->table)) {
+      *MOAT_PUSH(facts->arena, list) = (change){*access};
+    } else if (!access->table && access->action == MOAT_ACTION_DELETE &&
+               !moat_scope_narrows(scope)) {
+      MOAT_EACH (table, link->catalog->tables) {
+        if (strcmp((*table)->database, access->database) == 0) {
+          *MOAT_PUSH(facts->arena, list) =
+              (change){{access->action, access->database, (*table)->name}};
+        }
+      }
+    }
+  }
+  return list;
 }
 
 void moat_ch_follow_flows(moat_ch_link *link, moat_facts *facts) {
-  const moat_scope *scope = link->base.scope;
-  GHashTable *followed[MOAT_ACTION_DROP + 1] = {0};
-  MOAT_VEC(moat_access) changes = {0};
-  MOAT_EACH (access, facts->accesses) {
-    if (moat_action_changes(access->action)) {
-      *MOAT_PUSH(facts->arena, changes) = *access;
-    }
-  }
-  for (size_t i = 0; i < changes.count; i++) {
-    moat_access from = changes.items[i];
+  GHashTable *followed[MOAT_ACTION_DROP + 1][2] = {0};
+  changes list = first_changes(link, facts);
+  for (size_t i = 0; i < list.count; i++) {
+    moat_access from = list.items[i].access;
+    bool is_copy = list.items[i].is_copy;
     moat_table *table =
         from.table ? moat_catalog_table(link->catalog, from.database, from.table) : NULL;
-    if (!followed[from.action]) {
-      followed[from.action] = moat_arena_table(facts->arena, NULL, NULL);
-    }
-    if (!table || !g_hash_table_add(followed[from.action], table)) {
+    GHashTable **seen = &followed[from.action][is_copy];
+    *seen = *seen ? *seen : moat_arena_table(facts->arena, NULL, NULL);
+    if (!table || !g_hash_table_add(*seen, table)) {
       continue;
+    }
+    const char *named = from.through ? from.through : from.table;
+    if (!is_copy && changes_contents(from.action) && g_hash_table_contains(link->outside, table)) {
+      moat_facts_forbid(facts, MOAT_RULE_FUNCTION,
+                        "%s keeps its rows outside ClickHouse, so no mode changes them. Use a "
+                        "MergeTree table, or ask the owner.",
+                        moat_text_shown(facts->arena, named));
     }
     for (const moat_ch_flow *flow = g_hash_table_lookup(link->flows, table); flow;
          flow = flow->next) {
@@ -188,9 +235,9 @@ void moat_ch_follow_flows(moat_ch_link *link, moat_facts *facts) {
       moat_access to = {.action = from.action,
                         .database = flow->target.database,
                         .table = flow->target.table,
-                        .through = from.through ? from.through : from.table};
-      *MOAT_PUSH(facts->arena, changes) = to;
-      if (moat_scope_protects(scope, to.database, to.table) ||
+                        .through = named};
+      *MOAT_PUSH(facts->arena, list) = (change){to, is_copy || flow->when == MOAT_CH_ON_INSERT};
+      if (moat_scope_protects(link->base.scope, to.database, to.table) ||
           (to.database && moat_ch_is_system_database(to.database))) {
         moat_ch_add_access(facts, to);
       }

@@ -26,6 +26,9 @@ typedef struct {
   bool may_limit_time;
   double max_seconds;    /* the owner's own limit, or 0 */
   GHashTable *functions; /* the built-in ones; NULL until needed */
+  /* The databases that take a path for a table's name → the set of names known to be real tables.
+   * NULL until needed. */
+  GHashTable *file_databases;
 } moat_ch_profile;
 
 typedef enum { MOAT_CH_ON_INSERT, MOAT_CH_ON_CONTENTS, MOAT_CH_ON_ANY_CHANGE } moat_ch_when;
@@ -45,8 +48,10 @@ typedef struct {
 
   moat_catalog *catalog;
   const char *catalog_stamp;
-  GHashTable *flows;   /* a table of the catalog → its moat_ch_flow list */
-  bool catalog_is_new; /* compared with the server since `begin` */
+  GHashTable *flows;      /* a table of the catalog → its moat_ch_flow list */
+  GHashTable *outside;    /* its tables that keep their rows in a file or another system */
+  GHashTable *open_ended; /* those whose sources a new table can add to */
+  bool catalog_is_new;    /* compared with the server since `begin`, as far as this call needs */
 
   const char *database; /* of this call */
   bool checks_only;
@@ -77,13 +82,22 @@ bool moat_ch_select(moat_ch_link *link, moat_context *context, const char *sql, 
 
 /* schema.c */
 const moat_catalog *moat_ch_catalog(moat_backend *backend, moat_context *context);
+
+/* lookup.c */
+/* Sets `catalog_is_new` if the tables of a read, and all behind them, are defined as before. That
+ * spares a comparison of the whole catalog, whose cost grows with the number of tables. */
+bool moat_ch_recheck_tables(moat_ch_link *link, moat_context *context, const moat_ch_tree *tree);
+/* Whether the server would take the name for the path of a file, as clickhouse-local does. */
+bool moat_ch_is_file(moat_ch_link *link, moat_context *context, const char *database,
+                     const char *table, bool *answer);
 /* Adds the tables that a MOAT_CH_PATTERN matches, as rows of a database and a name. */
 bool moat_ch_match_tables(moat_ch_link *link, moat_context *context,
                           const moat_ch_reference *pattern, const char *home, moat_ch_rows *rows);
 
 /* lineage.c: fills in `sources` and `link->flows`, from the definitions in a new catalog. */
 bool moat_ch_trace_lineage(moat_ch_link *link, moat_context *context);
-/* Adds the changes that the facts' changes lead to, where a rule protects them. */
+/* Adds the changes that the facts' changes lead to, where a rule protects them, and forbids those
+ * that leave the server. */
 void moat_ch_follow_flows(moat_ch_link *link, moat_facts *facts);
 
 /* bind.c */

@@ -15,8 +15,7 @@ bool moat_ch_table_size(moat_backend *backend, moat_context *context, const moat
                         moat_table_size *size) {
   moat_ch_rows rows = {0};
   bool ok = moat_ch_select((moat_ch_link *)backend, context,
-                           "SELECT toString(total_rows), toString(total_bytes), "
-                           "toString(active_parts) FROM system.tables "
+                           "SELECT total_rows, total_bytes, active_parts FROM system.tables "
                            "WHERE database = {a:String} AND name = {b:String}",
                            table->database, table->name, &rows);
   MOAT_EACH (row, rows) {

@@ -7,11 +7,13 @@
 #include <clickhouse.h>
 #include <string.h>
 
+#define SYSTEM_DATABASES "'system', 'information_schema', 'INFORMATION_SCHEMA'"
+
 /* Times of change have whole seconds, so only the definitions themselves tell. */
 static const char stamp_sql[] =
     "SELECT toString((sum(cityHash64(database, name, uuid, create_table_query)), "
     "(SELECT sum(cityHash64(name)) FROM system.databases))) FROM system.tables "
-    "WHERE database NOT IN ('system', 'information_schema', 'INFORMATION_SCHEMA')";
+    "WHERE database NOT IN (" SYSTEM_DATABASES ")";
 
 static const char *keep(moat_catalog *catalog, const char *text) {
   return *text ? moat_arena_strdup(catalog->arena, text) : NULL;
@@ -19,8 +21,11 @@ static const char *keep(moat_catalog *catalog, const char *text) {
 
 static bool load_databases(moat_ch_link *link, moat_context *context) {
   moat_ch_rows rows = {0};
-  bool ok = moat_ch_select(link, context, "SELECT name FROM system.databases ORDER BY name", NULL,
-                           NULL, &rows);
+  /* An account with few grants is not shown the server's own, yet a rule may name them. */
+  bool ok = moat_ch_select(link, context,
+                           "SELECT DISTINCT arrayJoin([name, " SYSTEM_DATABASES
+                           "]) AS n FROM system.databases ORDER BY n",
+                           NULL, NULL, &rows);
   MOAT_EACH (row, rows) {
     moat_database *database = moat_catalog_add_database(link->catalog, (*row)[0]);
     database->searched = strcmp(database->name, link->profile.database) == 0;
@@ -173,7 +178,6 @@ static bool load(moat_ch_link *link, moat_context *context, const char *stamp) {
   /* The old one goes last, so that the new one never has its address. */
   link->catalog = moat_catalog_new(false);
   link->catalog_stamp = NULL;
-  link->flows = moat_arena_table(link->catalog->arena, NULL, NULL);
   moat_catalog_free(old);
   if (!load_databases(link, context) || !load_tables(link, context) ||
       !load_columns(link, context) || !load_indexes(link, context)) {
@@ -201,16 +205,4 @@ const moat_catalog *moat_ch_catalog(moat_backend *backend, moat_context *context
     context->error = own.error;
   }
   return link->catalog_is_new ? link->catalog : NULL;
-}
-
-bool moat_ch_match_tables(moat_ch_link *link, moat_context *context,
-                          const moat_ch_reference *pattern, const char *home, moat_ch_rows *rows) {
-  /* The server matches, since no other engine reads every pattern as it does. */
-  const char *sql = moat_arena_printf(
-      context->arena,
-      "SELECT database, name FROM system.tables WHERE %s AND match(name, {b:String})",
-      pattern->database_is_pattern ? "match(database, {a:String})" : "database = {a:String}");
-  return moat_ch_select(link, context, sql,
-                        pattern->access.database ? pattern->access.database : home,
-                        pattern->access.table, rows);
 }

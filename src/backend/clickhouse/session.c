@@ -7,6 +7,9 @@
 
 enum { KILL_MICROSECONDS = G_USEC_PER_SEC, AGGREGATE = 1, ANY_CASE = 2, KNOWN = 4 };
 
+/* Each row of our own queries has this many fields, so that an answer with too few is harmless. */
+enum { WIDEST = 8 };
+
 /* The server's limit comes a little after ours, for the case that this process is gone. */
 #define TIME_LIMIT_MARGIN 0.5
 
@@ -22,6 +25,8 @@ static const struct {
     {"timeout_overflow_mode", "throw"},
     {"cancel_http_readonly_queries_on_client_close", "1"},
     {"max_query_size", "2097152"},
+    /* Its threads cost a small read a quarter of its time, and results are capped. */
+    {"output_format_parallel_formatting", "0"},
     {"wait_for_async_insert", "1"},
     {"mutations_sync", "1"},
 };
@@ -100,12 +105,14 @@ static void collect_columns(moat_sink *sink, const char *const *names, size_t co
 }
 
 static bool collect_row(moat_sink *sink, const moat_value *values) {
-  enum { WIDEST = 8 }; /* so that an answer with too few columns is harmless */
   collector *c = (collector *)sink;
   const char **row = MOAT_NEW_ARRAY(c->arena, const char *, WIDEST);
   for (size_t i = 0; i < WIDEST; i++) {
     bool is_text = i < c->count && values[i].type >= MOAT_TEXT;
-    row[i] = is_text ? moat_arena_copy(c->arena, values[i].bytes, values[i].length) : "";
+    row[i] = is_text ? moat_arena_copy(c->arena, values[i].bytes, values[i].length)
+             : i < c->count && values[i].type == MOAT_INTEGER
+                 ? moat_arena_printf(c->arena, "%" G_GINT64_FORMAT, values[i].integer)
+                 : "";
   }
   *MOAT_PUSH(c->arena, *c->rows) = row;
   return true;
@@ -120,18 +127,41 @@ bool moat_ch_collect(moat_ch_link *link, moat_context *context, const moat_ch_qu
 static void put_parameter(moat_context *context, GString *out, const char *name, const char *text) {
   if (text) {
     GString *encoded = moat_arena_string(context->arena);
-    moat_value value = moat_value_text(text);
-    moat_ch_encode(encoded, &(moat_ch_type){MOAT_CH_TEXT}, &value, &context->error);
+    moat_ch_put_escaped(encoded, text, strlen(text));
     put_text_argument(out, name, encoded->str);
   }
 }
 
+static const char **unpack_row(moat_arena *arena, char *line) {
+  const char **row = MOAT_NEW_ARRAY(arena, const char *, WIDEST);
+  for (size_t i = 0; i < WIDEST; i++) {
+    size_t length = strcspn(line, "\t");
+    char *next = line + length + (line[length] != '\0');
+    line[length] = '\0';
+    moat_ch_unescape(line, strcmp(line, "\\N") == 0 ? 0 : length);
+    row[i] = line;
+    line = next;
+  }
+  return row;
+}
+
+/* The rows come packed into one value, so that a profile's limit on rows cannot cut them short. */
 bool moat_ch_select(moat_ch_link *link, moat_context *context, const char *sql, const char *a,
                     const char *b, moat_ch_rows *rows) {
   GString *arguments = moat_arena_string(context->arena);
   put_parameter(context, arguments, "param_a", a);
   put_parameter(context, arguments, "param_b", b);
-  return moat_ch_collect(link, context, &(moat_ch_query){sql, strlen(sql), arguments->str}, rows);
+  sql = moat_arena_printf(
+      context->arena, "SELECT arrayStringConcat(groupArray(formatRow('TSV', *))) FROM (%s)", sql);
+  moat_ch_rows packed = {0};
+  bool ok =
+      moat_ch_collect(link, context, &(moat_ch_query){sql, strlen(sql), arguments->str}, &packed);
+  char *line = ok && packed.count > 0 ? (char *)packed.items[0][0] : "";
+  for (char *end = NULL; (end = strchr(line, '\n')); line = end + 1) {
+    *end = '\0';
+    *MOAT_PUSH(context->arena, *rows) = unpack_row(context->arena, line);
+  }
+  return ok;
 }
 
 /* `row` has a setting's name, its value, and whether it is fixed. */

@@ -5,6 +5,8 @@
 #include <clickhouse.h>
 #include <string.h>
 
+enum { DEFAULT_SECOND_DIGITS = 3 };
+
 static const struct {
   const char *names;
   moat_ch_kind kind;
@@ -18,6 +20,15 @@ static const struct {
     {"Array Nested QBit Ring *LineString *Polygon MultiPoint", MOAT_CH_ARRAY},
     {"Tuple Point", MOAT_CH_TUPLE},
     {"Map", MOAT_CH_MAP},
+};
+
+static const struct {
+  const char *name, *first_day, *last_day;
+} calendars[] = {
+    {"Date", "1970-01-01", "2149-06-06"},
+    {"Date32", "1900-01-01", "2299-12-31"},
+    {"DateTime", "1970-01-01", "2106-02-07"},
+    {"DateTime64", "0000-01-01", "9999-12-31"},
 };
 
 static unsigned number_in(const moat_ch_token *token) {
@@ -60,6 +71,13 @@ static moat_ch_type read_type(moat_arena *arena, const moat_ch_token *name, int 
   if (type.kind == MOAT_CH_INTEGER) {
     type.is_signed = g_ascii_toupper(*name->text) == 'I';
     type.bits = number_in(name);
+  }
+  for (size_t i = 0; i < G_N_ELEMENTS(calendars); i++) {
+    if (moat_ch_token_in(name, calendars[i].name)) {
+      type.first_day = calendars[i].first_day;
+      type.last_day = calendars[i].last_day;
+      type.scale = moat_ch_token_in(name, "DateTime64") ? DEFAULT_SECOND_DIGITS : 0;
+    }
   }
   if (name[1].type == CH_LP) {
     read_arguments(arena, name, depth, &type);

@@ -25,9 +25,10 @@ typedef struct moat_ch_type {
   moat_ch_kind kind;
   bool nullable;
   bool is_signed;
-  unsigned bits;    /* of an integer */
-  unsigned scale;   /* of a decimal */
-  const char *name; /* as a member of a named tuple, or NULL */
+  unsigned bits;                    /* of an integer */
+  unsigned scale;                   /* of a decimal, or of a time's seconds */
+  const char *first_day, *last_day; /* of a date or a time, as 1970-01-01; else NULL */
+  const char *name;                 /* as a member of a named tuple, or NULL */
   MOAT_VEC(struct moat_ch_type) members;
   moat_names enum_values;
 } moat_ch_type;
@@ -38,6 +39,8 @@ moat_ch_type moat_ch_type_parse(moat_arena *arena, const char *text);
 const moat_ch_type *moat_ch_type_member(const moat_ch_type *type, size_t index);
 moat_type moat_ch_type_for_arguments(const moat_ch_type *type);
 
+/* Appends text as it stands in a parameter, or between single quotes. */
+void moat_ch_put_escaped(GString *out, const char *bytes, size_t length);
 /* Removes the backslash escapes in place, puts a NUL after the rest, and gives its length. */
 size_t moat_ch_unescape(char *text, size_t length);
 /* Reads a field that ends in a NUL, and overwrites it. The value lives as long as the field and

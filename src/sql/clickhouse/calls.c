@@ -241,6 +241,7 @@ static void refer_to_remote(moat_ch_reader *r, const char *name, const moat_ch_l
   if (!moat_ch_listed("remote remoteSecure cluster clusterAllReplicas Distributed", name)) {
     return;
   }
+  r->tree->is_distributed = true;
   const moat_ch_node *second = list->first[1];
   bool qualified = (is(second, MOAT_CH_NAME) && second->path.database) ||
                    (is(second, MOAT_CH_STRING) && strchr(moat_ch_value(r, second->path.name), '.'));
@@ -293,8 +294,11 @@ void moat_ch_engine(moat_ch_reader *r, const moat_ch_token *token, const moat_ch
                       "a Keeper path can join a new table to the data of another. Leave out the "
                       "path and the replica, or put {uuid} in the path.");
   } else if (moat_ch_listed("Buffer Alias", name)) {
-    if (!(arguments->count == 1 ? refer_to_one(r, name, MOAT_CH_TABLE, arguments->first[0])
-                                : refer_to_pair(r, name, MOAT_ACTION_INSERT, arguments->first))) {
+    if (arguments->count == 1 ? refer_to_one(r, name, MOAT_CH_TABLE, arguments->first[0])
+                              : refer_to_pair(r, name, MOAT_ACTION_READ, arguments->first)) {
+      /* What is put into the new table, also by its AS SELECT, goes there. */
+      r->tree->references.items[r->tree->references.count - 1].access.action = MOAT_ACTION_INSERT;
+    } else {
       refuse_computed(r, name);
     }
   } else {

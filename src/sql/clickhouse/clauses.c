@@ -111,13 +111,30 @@ static bool find_shown_table(moat_ch_span words, moat_ch_path *path) {
   return at == end || (at < end && (at->type == CH_LIKE || at->type == CH_NOT));
 }
 
+/* SHOW TABLES [FROM database] [LIKE …]. A WHERE could test what depends on those tables. */
+static bool shows_tables(moat_ch_span words, const moat_ch_token **database) {
+  const moat_ch_token *at = words.first + 1;
+  at += moat_ch_token_in(at, "FULL");
+  if (at++->type != CH_TABLES) {
+    return false;
+  }
+  *database = at < words.last && is_from(at) ? at + 1 : NULL;
+  at += *database ? 2 : 0;
+  return (at > words.last || at->type == CH_LIKE || at->type == CH_NOT) &&
+         words.last[1].type != CH_WHERE;
+}
+
 void moat_ch_show(moat_ch_reader *r, moat_ch_span words) {
   moat_ch_path path;
+  const moat_ch_token *database = NULL;
   r->facts->ordered = true;
   if (words.first == words.last) {
     moat_ch_syntax_error(r, words.last + 1);
   } else if (find_shown_table(words, &path)) {
     moat_ch_name_table(r, MOAT_ACTION_DESCRIBE, path);
+  } else if (shows_tables(words, &database)) {
+    moat_ch_refer(r, MOAT_CH_PATTERN, MOAT_ACTION_DESCRIBE, moat_ch_value(r, database), "")
+        ->access.through = "SHOW TABLES";
   } else if (!moat_ch_token_in(words.first + 1, "SETTING ENGINES CLUSTERS")) {
     moat_ch_name_any_table(r, NULL);
   }

@@ -16,6 +16,7 @@ typedef enum {
 typedef struct {
   moat_ch_form form;
   moat_access access; /* its database is NULL for the current one */
+  const char *place;  /* of a name after IN, in the text; else NULL */
   bool database_is_pattern;
   bool is_model; /* CREATE TABLE … AS this table, which copies its engine too */
 } moat_ch_reference;
@@ -38,6 +39,7 @@ typedef struct {
   MOAT_VEC(moat_ch_parameter) parameters; /* each once, in order of appearance */
   bool keeps_parameters;                  /* a new view stores them unbound */
   bool has_totals;
+  bool is_distributed;                /* it names a table on other ClickHouse servers */
   size_t body_end;                    /* where the closing FORMAT and SETTINGS clauses start */
   MOAT_VEC(moat_ch_setting) settings; /* those of the closing clauses */
 } moat_ch_tree;

@@ -94,7 +94,7 @@ static const struct {
 /* What the words so far have shown. */
 typedef struct {
   const moat_ch_token *first;
-  bool has_select, has_interval, has_values, makes_dictionary;
+  bool has_select, has_interval, has_fill, has_values, makes_dictionary;
 } progress;
 
 static void *index_keywords(void *unused) {
@@ -211,6 +211,8 @@ static int type_in_context(const progress *seen, const moat_ch_token *token, int
                                                                                      : CH_WORD;
   case CH_FORMAT:
     return format_type(seen, token);
+  case CH_STEP:
+    return seen->has_fill ? type : CH_ID;
   case CH_COMMENT:
     return next->type == CH_STRING ? type : CH_ID;
   case CH_FILTER:
@@ -250,6 +252,7 @@ moat_ch_token *moat_ch_mark_keywords(moat_ch_token *first, moat_ch_token *last) 
     }
     seen.has_select |= token.type == CH_SELECT;
     seen.has_interval |= token.type == CH_INTERVAL;
+    seen.has_fill |= token.type == CH_WITH_FILL;
     seen.has_values |= token.type == CH_VALUES && token.depth == 0;
     seen.makes_dictionary |= token.type == CH_DICTIONARY && out - first <= 2 && !seen.has_select;
     if (token.type != DROPPED) {

@@ -83,6 +83,7 @@ void moat_ch_name_set(moat_ch_reader *r, const moat_ch_node *node) {
   if (node && node->kind == MOAT_CH_NAME) {
     moat_ch_reference *reference = moat_ch_name_table(r, MOAT_ACTION_READ, node->path);
     reference->form = find_cte(r, &reference->access) ? MOAT_CH_SHADOWED : MOAT_CH_GUESS;
+    reference->place = node->path.name->text;
   }
 }
 
@@ -136,9 +137,22 @@ static GHashTable *index_aliases(moat_ch_reader *r) {
   return index;
 }
 
+/* The first place where the outermost SELECT defines each alias. Any other may be out of sight. */
+static GHashTable *index_outer_aliases(moat_ch_reader *r) {
+  GHashTable *index = moat_arena_table(r->arena, g_str_hash, g_str_equal);
+  for (size_t i = r->unions == 0 ? r->aliases.count : 0; i-- > 0;) {
+    const moat_ch_token *alias = r->aliases.items[i].path.name;
+    if (alias->depth == 0) {
+      g_hash_table_insert(index, (char *)moat_ch_value(r, alias), (char *)alias->text);
+    }
+  }
+  return index;
+}
+
 /* In `WITH t AS s SELECT 1 IN s`, the server reads the table t. */
 static void follow_aliases(moat_ch_reader *r) {
   GHashTable *index = index_aliases(r);
+  GHashTable *outer = index_outer_aliases(r);
   MOAT_EACH (name, r->literal_names) {
     if (g_hash_table_contains(index, *name)) {
       moat_ch_name_any_table(r, NULL);
@@ -154,7 +168,10 @@ static void follow_aliases(moat_ch_reader *r) {
     void *chain = NULL;
     if ((reference->form == MOAT_CH_GUESS || reference->form == MOAT_CH_SHADOWED) &&
         !reference->access.database && g_hash_table_lookup_extended(index, name, NULL, &chain)) {
-      reference->form = MOAT_CH_SHADOWED;
+      const char *defined = g_hash_table_lookup(outer, name);
+      if (defined && reference->place && defined < reference->place) {
+        reference->form = MOAT_CH_SHADOWED;
+      }
       g_hash_table_insert(index, (char *)name, NULL);
     }
     for (const moat_ch_node *alias = chain; alias; alias = alias->next) {

@@ -34,6 +34,8 @@ PROFILES = {
     "readonly2": "<readonly>2</readonly>",
     "bounded": "<max_execution_time>5</max_execution_time><constraints><max_execution_time>"
                "<max>5</max></max_execution_time></constraints>",
+    "capped": "<readonly>1</readonly><max_result_rows>100</max_result_rows>",
+    "limited": "<limit>50</limit>",
     "quirky": "<format_tsv_null_representation>none</format_tsv_null_representation>"
               "<bool_true_representation>yes</bool_true_representation><extremes>1</extremes>",
 }
@@ -42,13 +44,16 @@ needs_clickhouse = unittest.skipUnless(LIBRARY, "run scripts/setup-clickhouse fo
 
 
 def configuration():
-    """The account `default` has no password; each other is named after its profile."""
+    """The accounts `default` and `narrow`, which has one grant, have no password. Each other is
+    named after its profile."""
     local = "<networks><ip>127.0.0.1</ip></networks>"
     profiles = "".join(f"<{name}>{body}</{name}>" for name, body in PROFILES.items())
     users = "".join(f"<{name}><password>{PASSWORD}</password>{local}<profile>{name}</profile>"
                     f"</{name}>" for name in PROFILES)
     return (f"<clickhouse><users_config>config.xml</users_config>"
             f"<profiles><default/>{profiles}</profiles><users>{users}"
+            f"<narrow><password/>{local}<profile>default</profile>"
+            f"<grants><query>GRANT SELECT ON default.*</query></grants></narrow>"
             f"<default><password/>{local}<profile>default</profile></default></users></clickhouse>")
 
 

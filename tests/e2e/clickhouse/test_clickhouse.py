@@ -72,9 +72,17 @@ class Results(ClickHouseCase):
         self.assertEqual(client.rows("SELECT {b:Int8}, {a:Int8}, {b:Int8}", 1, 2), [[1, 2, 1]])
         for kind, value in [("UInt8", 300), ("UInt64", -1), ("Int8", 1.5), ("String", None),
                             ("Decimal(9, 2)", "1.239"), ("Array(Int8)", ["1,2"]),
-                            ("Array(UInt8)", [256]), ("Int256", str(2 ** 255))]:
+                            ("Array(UInt8)", [256]), ("Int256", str(2 ** 255)),
+                            ("Date", "1960-05-05"), ("Date32", "2023-02-29"),
+                            ("Array(Nullable(Date))", ["2149-06-07"]),
+                            ("DateTime('UTC')", "2024-01-01 25:00:00"),
+                            ("DateTime64(3)", "2024-01-01 00:00:00.1234")]:
             self.assertIn("parameter p1", client.fails("query", sql=f"SELECT {{p1:{kind}}}",
                                                        params=[value]))
+        self.assertEqual(
+            client.rows("SELECT {p1:Date32}, {p2:DateTime64(2)}, {p3:DateTime('UTC')}",
+                        "1960-2-29", "2024-01-01T01:02:03.4500", 86400 * 365),
+            [["1960-02-29", "2024-01-01 01:02:03.45", "1971-01-01 00:00:00"]])
         self.assertIn("{p1:String}", client.fails("query", sql="SELECT ?", params=[1]))
         self.assertIn("128 KiB", client.fails("query", sql="SELECT length({p1:String})",
                                               params=["x" * 200000]))
@@ -168,8 +176,40 @@ class Changes(ClickHouseCase):
                     "INSERT INTO t VALUES (file('own.csv'))", "INSERT INTO t VALUES (peek())",
                     "CREATE TABLE u (s String) ENGINE = File(CSV, 'own.csv')"]:
             self.assertRefused(client.fails("execute", sql=sql), "forbidden-function")
-        client.fails("execute", sql="INSERT INTO t SELECT * FROM default.`own.csv`")
         self.assertEqual(self.outside("SELECT count() FROM t"), [[0]])
+
+    def test_a_path_is_no_table(self):
+        """The database `default` of clickhouse-local would take it for one."""
+        client = self.serve(self.new_database("CREATE TABLE t (s String) ENGINE = Memory"), *ADMIN)
+        for name in ["path.csv", "bare"]:
+            (self.server.dir / name).write_text("private\n")
+        self.assertEqual(self.server.run("SELECT * FROM `path.csv`"), [["private"]])
+        for sql in ["SELECT * FROM `path.csv`", "SELECT * FROM `p*.csv`", "SELECT * FROM bare",
+                    "DESCRIBE `path.csv`", "SELECT 'private' IN `path.csv`", "TRUNCATE `path.csv`",
+                    "SELECT * FROM (WITH `path.csv` AS (SELECT 1) SELECT 1) a, `path.csv` b",
+                    f"INSERT INTO {self.name}.t SELECT * FROM `path.csv`",
+                    "CREATE TABLE b (c1 String) ENGINE = Alias(default, `path.csv`)"]:
+            with self.subTest(sql):
+                self.assertRefused(client.fails("execute", sql=sql, database="default"),
+                                   "forbidden-function")
+        self.assertIn("does not exist", client.fails(
+            "execute", sql="CREATE MATERIALIZED VIEW m TO default.`new.csv` AS SELECT * FROM t"))
+        self.assertEqual((self.server.dir / "path.csv").read_text(), "private\n")
+        self.server.run("CREATE TABLE `real.csv` ENGINE = Memory AS SELECT [1] AS a")
+        self.addCleanup(self.server.run, "DROP TABLE `real.csv`")
+        self.assertEqual(client.rows("SELECT 1 IN a FROM default.`real.csv`"), [[1]])
+
+    def test_rows_outside_the_server_are_only_read(self):
+        client = self.serve(self.new_database(
+            "CREATE TABLE f (s String) ENGINE = File(CSV)", "INSERT INTO f VALUES ('a')",
+            "CREATE TABLE t (s String) ENGINE = Memory", "CREATE TABLE a ENGINE = Alias(f)",
+            "CREATE MATERIALIZED VIEW export TO f AS SELECT * FROM t"), *ADMIN)
+        for sql in ["INSERT INTO f VALUES ('b')", "TRUNCATE f", "INSERT INTO a VALUES ('b')",
+                    "INSERT INTO export VALUES ('b')", f"TRUNCATE ALL TABLES FROM {self.name}",
+                    "CREATE MATERIALIZED VIEW m TO f AS SELECT * FROM t"]:
+            self.assertRefused(client.fails("execute", sql=sql), "forbidden-function")
+        client.ok("execute", sql="INSERT INTO t VALUES ('c')")
+        self.assertEqual(client.rows("SELECT * FROM f ORDER BY s"), [["a"], ["c"]])
 
 
 class Scope(ClickHouseCase):
@@ -277,6 +317,40 @@ class Scope(ClickHouseCase):
                 self.assertRefused(client.fails("execute", sql=sql), "protected")
         client.ok("execute", sql="TRUNCATE open")
 
+    def test_an_alias_does_not_change_a_protected_table(self):
+        protected = self.name
+        url = self.new_database(f"CREATE TABLE a ENGINE = Alias({protected}, open)")
+        client = self.serve(url, *ADMIN, "--protect-databases", protected)
+        for sql in ["TRUNCATE a", f"TRUNCATE ALL TABLES FROM {self.name}",
+                    f"CREATE TABLE b ENGINE = Alias('{protected}.open') AS SELECT 2 AS k"]:
+            self.assertRefused(client.fails("execute", sql=sql), "protected")
+        self.assertEqual(client.rows("SELECT * FROM a"), [[1]])
+
+    def test_a_read_follows_what_the_owner_has_just_changed(self):
+        for sql in ["CREATE VIEW near AS SELECT k FROM open",
+                    "CREATE VIEW far AS SELECT * FROM near",
+                    "CREATE TABLE many (k UInt64) ENGINE = Merge(currentDatabase(), '^open')"]:
+            self.outside(sql)
+        client = self.serve(self.url, "--hide", "vault*")
+        for sql, change in [
+                ("SELECT * FROM far", "CREATE OR REPLACE VIEW near AS SELECT k FROM vault"),
+                ("SELECT * FROM many", "CREATE VIEW open2 AS SELECT k FROM vault"),
+                ("SELECT 1 IN s FROM (SELECT [1] AS s)", "CREATE VIEW s AS SELECT k FROM vault")]:
+            for _ in range(2):
+                self.assertEqual(client.rows(sql), [[1]])
+            self.outside(change)
+            self.assertRefused(client.fails("query", sql=sql), "hidden")
+
+    def test_show_tables_of_a_database_that_is_all_in_scope(self):
+        other = self.name
+        url = self.new_database("CREATE TABLE t (k UInt8) ENGINE = Memory")
+        client = self.serve(url, env={"CLICKHOUSE_DATABASE_ALLOWLIST": self.name})
+        for sql in ["SHOW TABLES", f"SHOW TABLES FROM {self.name} LIKE 't%' LIMIT 5"]:
+            self.assertEqual(client.rows(sql), [["t"]])
+        for sql in [f"SHOW TABLES FROM {other}", "SHOW TABLES IN default", "SHOW TABLES IN system",
+                    "SHOW TABLES WHERE notEmpty(dependencies_table)"]:
+            self.assertRefused(client.fails("query", sql=sql), "scope")
+
     def test_a_hidden_column_stops_the_start(self):
         result = self.command(self.url, "--hide", "vault.v")
         self.assertEqual(result.returncode, 2)
@@ -301,8 +375,18 @@ class Accounts(ClickHouseCase):
             self.assertEqual(client.rows("SELECT currentUser(), getSetting('readonly'), NULL, "
                                          "true, count() FROM t"),
                              [[user, 2 if user == "readonly2" else 1, None, True, 0]])
+            self.assertEqual(len(client.ok("describe_table", table="t")["columns"]), 1, user)
         for tool in ["list_databases", "running_queries", "server_metrics", "cluster_info"]:
             client.ok(tool)
+
+    def test_an_account_that_is_not_shown_the_protected_databases(self):
+        self.new_database()
+        client = self.serve(env={
+            "CLICKHOUSE_URL": self.server.url, "CLICKHOUSE_USER": "narrow",
+            "CLICKHOUSE_PROTECTED_DATABASES": "system, information_schema, warehouse"})
+        self.assertEqual(client.rows("SELECT currentUser()"), [["narrow"]])
+        self.assertEqual(self.command(self.server.url, "--protect-databases", "defualt").returncode,
+                         2)
 
     def test_reads_are_read_only_in_every_mode(self):
         client = self.serve(self.new_database(), *ADMIN)
@@ -358,6 +442,7 @@ class TwoServers(ClickHouseCase):
                           ("CREATE TABLE e AS d", "forbidden-function"),
                           ("INSERT INTO d VALUES (1)", "protected")]:
             self.assertRefused(client.fails("execute", sql=sql), rule)
+        self.serve(url, *READ_WRITE).ok("execute", sql="INSERT INTO d VALUES (1)", dry_run=True)
         self.assertRefused(self.serve(url, "--hide", "t").fails("query", sql="SELECT * FROM d"),
                            "hidden")
 

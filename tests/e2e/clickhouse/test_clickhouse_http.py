@@ -80,6 +80,15 @@ class Requests(ClickHouseCase):
         self.assertIn("&readonly=1", path)
         self.assertNotRegex(urllib.parse.unquote(path), "plain|p@ss")
 
+    def test_a_read_under_a_scope_rule_asks_about_its_own_tables_alone(self):
+        relay = self.relay()
+        client = self.serve(relay.url, "--allow-databases", self.name)
+        for _ in range(2):
+            relay.seen.clear()
+            client.rows("SELECT count() FROM t")
+        self.assertEqual(len(relay.seen), 3)
+        self.assertIn("name IN ('t')", relay.seen[0][0])
+
     def test_a_write_is_never_sent_twice(self):
         relay = self.relay()
         client = self.serve(relay.url, *READ_WRITE)
