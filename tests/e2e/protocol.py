@@ -32,6 +32,10 @@ def sql_call(sql, tool="query", **more):
     return {"name": tool, "arguments": {"sql": sql}, **more}
 
 
+def cancel(client, request):
+    client.send({"method": "notifications/cancelled", "params": {"requestId": request}})
+
+
 def text_of(reply):
     return reply["result"]["content"][0]["text"]
 

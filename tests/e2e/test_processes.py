@@ -19,8 +19,8 @@ import time
 import unittest
 
 from harness import ADMIN, READ_WRITE, SANITIZED, SQLMOAT, Case, Client, approve, outside
-from protocol import (ENDLESS, FIVE_ROWS, UNSTOPPABLE, eventually, is_alive, rows_of, sql_call,
-                      status_of, text_of, workers_of)
+from protocol import (ENDLESS, FIVE_ROWS, UNSTOPPABLE, cancel, eventually, is_alive, rows_of,
+                      sql_call, status_of, text_of, workers_of)
 
 LONG = os.environ.get("MOAT_LONG") == "1"
 # It spills into the file, and then never ends.
@@ -62,10 +62,6 @@ class Processes(Case):
 
     def audit(self):
         return [json.loads(line) for line in self.stderr().splitlines()]
-
-
-def cancel(client, request):
-    client.send({"method": "notifications/cancelled", "params": {"requestId": request}})
 
 
 class Workers(Processes):
@@ -147,13 +143,13 @@ class Workers(Processes):
         self.assertFalse(any(map(is_alive, workers)) or list(self.dir.glob("sqlmoat-*")))
 
     def test_no_worker_outlives_the_front(self):
-        client = self.serve(self.path, *READ_WRITE, "--workers", 2)
+        client = self.serve(self.path, *READ_WRITE, "--workers", 2, "--timeout", 600)
         self.start_running(client, UNSTOPPABLE)
         client.start("tools/call", sql_call(f"INSERT INTO t(name) {UNSTOPPABLE}", "execute"))
         eventually(lambda: '"starting"' in self.stderr())
         workers = workers_of(client.process)
         client.process.kill()
-        eventually(lambda: not any(map(is_alive, workers)), 5)
+        eventually(lambda: not any(map(is_alive, workers)))
 
     def test_a_worker_that_is_still_starting_ends_with_the_front(self):
         for _ in range(10):
@@ -258,12 +254,12 @@ class Workers(Processes):
             before = [status_of(pid, "voluntary_ctxt_switches") for pid in pids]
             time.sleep(0.4)
             return before == [status_of(pid, "voluntary_ctxt_switches") for pid in pids]
-        eventually(is_still, 3)
+        eventually(is_still)
 
 
 class Pipes(Processes):
     def test_a_client_that_stops_reading_loses_nothing(self):
-        client = self.serve(self.path, "--timeout", 1.2, "--workers", 2)
+        client = self.serve(self.path, "--timeout", 0.6, "--workers", 2)
         slow = client.start("tools/call", sql_call(ENDLESS))
         big, count = sql_call("SELECT hex(zeroblob(15000))"), 3000
         sender = threading.Thread(target=lambda: [client.start("tools/call", big)

@@ -4,8 +4,8 @@ import json
 import unittest
 
 from harness import ADMIN, READ_WRITE, Case, approve, needs_shared, outside
-from protocol import (ENDLESS, FIVE_ROWS, LEGACY, MODERN, modern, rows_of, sql_call, text_of,
-                      validator)
+from protocol import (ENDLESS, FIVE_ROWS, LEGACY, MODERN, cancel, modern, rows_of, sql_call,
+                      text_of, validator)
 
 SUBSCRIPTION = "io.modelcontextprotocol/subscriptionId"
 DELETE = sql_call("DELETE FROM t WHERE id > 3", "execute")
@@ -49,22 +49,25 @@ class Schemas(Protocol):
         validator(revision, "JSONRPCErrorResponse").validate(client.request("nope", wrap({})))
         client.request("tools/call", sql_call("CREATE TABLE u(a)", "execute"))
         client.request("tools/list")
-        client.request("tools/call", {**wrap(sql_call(ENDLESS)), "_meta": {
+        endless = client.start("tools/call", {**wrap(sql_call(ENDLESS)), "_meta": {
             **wrap({}).get("_meta", {}), "progressToken": 7}})
+        while "notifications/progress" not in [each["method"] for each in client.notices]:
+            client.notices.append(client.receive())
+        cancel(client, endless)
         self.assertLessEqual({"notifications/tools/list_changed", "notifications/progress"},
                              {notice["method"] for notice in client.notices})
         for notice in client.notices:
             validator(revision, "ServerNotification").validate(notice)
 
     def test_legacy(self):
-        client = self.open(*ADMIN, "--timeout", 0.7, capabilities={"elicitation": {}})
+        client = self.open(*ADMIN, capabilities={"elicitation": {}})
         validator(LEGACY, "InitializeResult").validate(client.info)
         self.check_results(client, LEGACY, dict)
         client.start("tools/call", DELETE)
         validator(LEGACY, "ElicitRequest").validate(client.receive())
 
     def test_modern(self):
-        client = self.serve(self.path, *ADMIN, "--timeout", 0.7, handshake=False)
+        client = self.serve(self.path, *ADMIN, handshake=False)
         validator(MODERN, "DiscoverResultResponse").validate(
             client.request("server/discover", modern()))
         client.start("subscriptions/listen", modern({"notifications": {"toolsListChanged": True}}))
@@ -214,16 +217,17 @@ class Notices(Protocol):
             "toolsListChanged": True, "promptsListChanged": True}}))
         self.assertEqual(client.receive()["params"]["notifications"], {"toolsListChanged": True})
         self.assertEqual(notices_of_a_change("v"), [("notifications/tools/list_changed", listen)])
-        client.send({"method": "notifications/cancelled", "params": {"requestId": listen}})
+        cancel(client, listen)
         self.assertEqual(notices_of_a_change("w"), [])
 
     def test_progress_goes_to_those_who_ask(self):
-        client = self.open("--timeout", 1.8, "--workers", 2)
-        client.start("tools/call", sql_call(ENDLESS))
-        client.request("tools/call", sql_call(ENDLESS, _meta={"progressToken": "p"}))
-        seen = [(each["params"]["progressToken"], each["params"]["progress"])
-                for each in client.notices]
-        self.assertIn(seen, ([("p", 1)], [("p", 1), ("p", 2)]))
+        client = self.open("--workers", 2)
+        requests = [client.start("tools/call", sql_call(ENDLESS, **more))
+                    for more in ({}, {"_meta": {"progressToken": "p"}})]
+        notice = client.receive()["params"]
+        self.assertEqual((notice["progressToken"], notice["progress"]), ("p", 1))
+        for request in requests:
+            cancel(client, request)
 
 
 class LegacyConfirmation(Protocol):
@@ -260,7 +264,7 @@ class LegacyConfirmation(Protocol):
 
     def test_cancelling_the_call_withdraws_the_question(self):
         client, call, question = self.ask()
-        client.send({"method": "notifications/cancelled", "params": {"requestId": call}})
+        cancel(client, call)
         client.send({"id": question, "result": approve(None)})
         self.assertEqual(client.receive()["params"], {"requestId": question})
         client.process.stdin.close()

@@ -21,9 +21,16 @@ static moat_mcp *mcp;
 static moat_session session;
 static const cJSON *last;
 static int sent, open_channels;
+static bool holding; /* the next task is kept in `held`, and not run */
+static moat_task *held;
 
 static void run_here(moat_mcp_host *host, moat_task *task) {
   (void)host;
+  if (holding) {
+    holding = false;
+    held = task;
+    return;
+  }
   moat_arena *arena = moat_arena_new();
   moat_call call;
   moat_call_init(&call, gate, arena, moat_arena_string(arena));
@@ -118,6 +125,24 @@ START_TEST(open_questions_are_limited) {
 }
 END_TEST
 
+START_TEST(progress_rises_until_the_reply) {
+  start();
+  holding = true;
+  receive(DELETE ",\"_meta\":{\"progressToken\":7}}}");
+  for (int64_t expected = 1, progress = 0; expected <= 3; expected++) {
+    moat_mcp_tick(mcp, g_get_monotonic_time() + expected * minute);
+    ck_assert(
+        moat_json_integer(moat_json_get(moat_json_get(last, "params"), "progress"), &progress));
+    ck_assert_int_eq(progress, expected);
+  }
+  run_here(NULL, held);
+  sent = 0;
+  moat_mcp_tick(mcp, g_get_monotonic_time() + 5 * minute);
+  ck_assert_int_eq(sent, 0);
+  stop();
+}
+END_TEST
+
 /* `keep` and `stop` do the checking. */
 START_TEST(damaged_messages_give_well_formed_replies) {
   static const char *const messages[] = {
@@ -145,5 +170,6 @@ void moat_test_cases(TCase *cases) {
   tcase_add_test(cases, a_modern_approval_expires);
   tcase_add_test(cases, a_legacy_question_expires);
   tcase_add_test(cases, open_questions_are_limited);
+  tcase_add_test(cases, progress_rises_until_the_reply);
   tcase_add_test(cases, damaged_messages_give_well_formed_replies);
 }

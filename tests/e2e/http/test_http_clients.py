@@ -1,4 +1,5 @@
 """The official clients and the official conformance suite, over HTTP."""
+import concurrent.futures
 import json
 import subprocess
 import unittest
@@ -23,15 +24,19 @@ class OfficialClients(WebCase):
         self.listen(*ADMIN)
         check_confirmation(self, {"url": self.url, "token": "ada-token"}, self.path)
 
+    def run_suite(self, revision):
+        return subprocess.run(
+            ["node", "--no-warnings", "--experimental-loader", "./old-node-loader.mjs",
+             "node_modules/.bin/conformance", "server", "--url", self.url, "--suite", "all",
+             "--spec-version", revision, "--output-dir", self.dir / revision],
+            cwd=CLIENTS, capture_output=True, text=True, timeout=300)
+
     def test_conformance(self):
         self.listen("--no-auth", tokens=False)
-        for revision, scenarios in SCENARIOS.items():
+        with concurrent.futures.ThreadPoolExecutor() as pool:
+            runs = pool.map(self.run_suite, SCENARIOS)
+        for (revision, scenarios), done in zip(SCENARIOS.items(), runs):
             results = self.dir / revision
-            done = subprocess.run(
-                ["node", "--no-warnings", "--experimental-loader", "./old-node-loader.mjs",
-                 "node_modules/.bin/conformance", "server", "--url", self.url, "--suite", "all",
-                 "--spec-version", revision, "--output-dir", results],
-                cwd=CLIENTS, capture_output=True, text=True, timeout=300)
             for scenario in scenarios:
                 with self.subTest(revision=revision, scenario=scenario):
                     files = list(results.glob(f"server-{scenario}-2*/checks.json"))
