@@ -6,168 +6,26 @@
 
 #define SQL(definition, ...) moat_transaction_sql((definition)->transaction, __VA_ARGS__)
 
-enum { MAKES = 1, DROPS = 2, OF_INDEX = 4, OF_TRIGGER = 8 };
-
-/* The statements that change a definition. The journal stores their names. */
-static const struct definition_verb {
-  moat_sqlite_verb verb;
-  unsigned traits;
-  const char *name;
-} verbs[] = {
-    {MOAT_SQLITE_CREATE_TABLE, MAKES, "create table"},
-    {MOAT_SQLITE_CREATE_TABLE_AS, MAKES, "create table as"},
-    {MOAT_SQLITE_CREATE_VIRTUAL_TABLE, MAKES, "create virtual table"},
-    {MOAT_SQLITE_CREATE_VIEW, MAKES, "create view"},
-    {MOAT_SQLITE_CREATE_INDEX, MAKES | OF_INDEX, "create index"},
-    {MOAT_SQLITE_CREATE_TRIGGER, MAKES | OF_TRIGGER, "create trigger"},
-    {MOAT_SQLITE_DROP_TABLE, DROPS, "drop table"},
-    {MOAT_SQLITE_DROP_VIEW, DROPS, "drop view"},
-    {MOAT_SQLITE_DROP_INDEX, DROPS | OF_INDEX, "drop index"},
-    {MOAT_SQLITE_DROP_TRIGGER, DROPS | OF_TRIGGER, "drop trigger"},
-    {MOAT_SQLITE_RENAME_TABLE, 0, "rename table"},
-    {MOAT_SQLITE_RENAME_COLUMN, 0, "rename column"},
-    {MOAT_SQLITE_ADD_COLUMN, 0, "add column"},
-    {MOAT_SQLITE_DROP_COLUMN, 0, "drop column"},
-    {MOAT_SQLITE_ALTER_CONSTRAINT, 0, "alter constraint"},
-};
-
-/* Any other verb has no name and no traits. */
-static struct definition_verb about(moat_sqlite_verb verb) {
-  for (size_t i = 0; i < G_N_ELEMENTS(verbs); i++) {
-    if (verbs[i].verb == verb) {
-      return verbs[i];
-    }
-  }
-  return (struct definition_verb){verb};
-}
-
-static moat_sqlite_verb unpack_verb(moat_packed *part) {
-  const char *name = moat_unpack_text(part);
-  for (size_t i = 0; i < G_N_ELEMENTS(verbs); i++) {
-    if (strcmp(verbs[i].name, name) == 0) {
-      return verbs[i].verb;
-    }
-  }
-  part->damaged = true;
-  return MOAT_SQLITE_OTHER;
-}
-
-bool moat_unpack_reversal(moat_packed *part, moat_arena *arena, moat_reversal *reversal) {
-  *reversal = (moat_reversal){.verb = unpack_verb(part)};
-  reversal->database = moat_unpack_text(part);
-  reversal->name = moat_unpack_text(part);
-  reversal->detail = moat_unpack_text(part);
-  reversal->keeps_references = moat_unpack_number(part) != 0;
-  reversal->guard = moat_unpack_word(part);
-  reversal->probe = moat_unpack_text(part);
-  while (part->length > 0) {
-    *MOAT_PUSH(arena, reversal->statements) = moat_unpack_text(part);
-  }
-  return !part->damaged;
-}
-
-static void pack_reversal(GString *part, const moat_reversal *reversal) {
-  moat_pack_number(part, MOAT_PART_SCHEMA);
-  moat_pack_text(part, about(reversal->verb).name);
-  moat_pack_text(part, reversal->database);
-  moat_pack_text(part, reversal->name);
-  moat_pack_text(part, reversal->detail);
-  moat_pack_number(part, reversal->keeps_references);
-  moat_pack_word(part, reversal->guard);
-  moat_pack_text(part, reversal->probe);
-  MOAT_EACH (statement, reversal->statements) {
-    moat_pack_text(part, *statement);
-  }
-}
-
-/* Leaves out quotes and case, which a rename and its reverse do not put back. */
-static uint64_t hash_sql(const char *sql) {
-  uint64_t hash = 0;
-  for (; sql && *sql; sql++) {
-    char letter = g_ascii_tolower(*sql);
-    hash = strchr("\"'`[]", letter) ? hash : moat_packed_hash(hash, (moat_packed){&letter, 1});
-  }
-  return hash;
-}
-
-static const char *index_or_trigger_sql(const moat_table *table, bool index, const char *name) {
-  MOAT_EACH (candidate, table->indexes) {
-    if (index && moat_name_equal(candidate->name, name)) {
-      return candidate->sql;
-    }
-  }
-  MOAT_EACH (candidate, table->triggers) {
-    if (!index && moat_name_equal(candidate->name, name)) {
-      return candidate->sql;
-    }
-  }
-  return NULL;
-}
-
-static bool is_about_index(moat_sqlite_verb verb) {
-  return about(verb).traits & OF_INDEX;
-}
-
-static bool is_about_part_of_table(moat_sqlite_verb verb) {
-  return about(verb).traits & (OF_INDEX | OF_TRIGGER);
-}
-
-static bool makes(moat_sqlite_verb verb) {
-  return about(verb).traits & MAKES;
-}
-
-uint64_t moat_reversal_guard(moat_arena *arena, const moat_catalog *catalog,
-                             const moat_reversal *reversal) {
-  const moat_table *table = moat_catalog_table(catalog, reversal->database, reversal->name);
-  if (!table) {
-    return 0;
-  }
-  uint64_t hash =
-      table->kind == MOAT_TABLE_VIEW ? hash_sql(table->sql) : moat_rows_layout(catalog, table);
-  if (is_about_part_of_table(reversal->verb)) {
-    hash += hash_sql(index_or_trigger_sql(table, is_about_index(reversal->verb), reversal->detail));
-  } else if (makes(reversal->verb)) {
-    MOAT_EACH (index, table->indexes) {
-      hash += hash_sql(index->sql);
-    }
-    MOAT_EACH (trigger, table->triggers) {
-      hash += hash_sql(trigger->sql);
-    }
-    hash += moat_count_dependents(arena, catalog, table);
-  }
-  return hash;
-}
-
-bool moat_reversal_run(const moat_transaction *transaction, const moat_reversal *reversal) {
-  bool ok = true;
-  MOAT_EACH (sql, reversal->statements) {
-    ok = ok &&
-         moat_sqlite_run(moat_sqlite_prepare(transaction->db, transaction->context, "%s", *sql),
-                         transaction->context);
-  }
-  return ok;
-}
-
 bool moat_changes_definition(const moat_facts *facts) {
   const moat_sqlite_outline *outline = moat_sqlite_outline_of(facts);
-  return outline && about(outline->verb).name;
+  return outline && moat_has_trait(outline->verb, MOAT_MAKES | MOAT_DROPS | MOAT_ALTERS);
 }
 
 /* The table that a statement is about, if `catalog` has it. */
 static const moat_table *subject(const moat_catalog *catalog, const moat_sqlite_outline *outline,
                                  const moat_catalog *without) {
-  bool part = is_about_part_of_table(outline->verb);
-  bool index = is_about_index(outline->verb);
+  bool part = moat_has_trait(outline->verb, MOAT_OF_PART);
+  bool index = moat_has_trait(outline->verb, MOAT_OF_INDEX);
   MOAT_EACH (entry, catalog->tables) {
     const moat_table *table = *entry;
     if ((outline->database && !moat_name_equal(table->database, outline->database)) ||
-        (part ? !index_or_trigger_sql(table, index, outline->name)
+        (part ? !moat_index_or_trigger_sql(table, index, outline->name)
               : !moat_name_equal(table->name, outline->name))) {
       continue;
     }
     const moat_table *twin =
         without ? moat_catalog_table(without, table->database, table->name) : NULL;
-    if (!twin || (part && !index_or_trigger_sql(twin, index, outline->name))) {
+    if (!twin || (part && !moat_index_or_trigger_sql(twin, index, outline->name))) {
       return table;
     }
   }
@@ -180,7 +38,8 @@ bool moat_definition_before(moat_definition *definition) {
   if (!catalog || !moat_recorder_end_run(definition->recorder)) {
     return false;
   }
-  const moat_table *table = makes(outline->verb) ? NULL : subject(catalog, outline, NULL);
+  const moat_table *table =
+      moat_has_trait(outline->verb, MOAT_MAKES) ? NULL : subject(catalog, outline, NULL);
   definition->old_catalog = catalog;
   definition->old_table = table;
   if (outline->verb == MOAT_SQLITE_DROP_COLUMN) {
@@ -311,7 +170,7 @@ static void rename_table_back(const moat_definition *definition, moat_reversal *
 
 static bool describe_reversal(const moat_definition *definition, const moat_catalog *catalog,
                               const moat_table *table, moat_reversal *reversal) {
-  bool index = is_about_index(reversal->verb);
+  bool index = moat_has_trait(reversal->verb, MOAT_OF_INDEX);
   switch (reversal->verb) {
   case MOAT_SQLITE_CREATE_INDEX:
   case MOAT_SQLITE_CREATE_TRIGGER:
@@ -321,7 +180,7 @@ static bool describe_reversal(const moat_definition *definition, const moat_cata
     break;
   case MOAT_SQLITE_DROP_INDEX:
   case MOAT_SQLITE_DROP_TRIGGER:
-    add_stored_sql(definition, reversal, index_or_trigger_sql(table, index, reversal->detail));
+    add_stored_sql(definition, reversal, moat_index_or_trigger_sql(table, index, reversal->detail));
     break;
   case MOAT_SQLITE_DROP_TABLE:
   case MOAT_SQLITE_DROP_VIEW:
@@ -359,16 +218,6 @@ static bool is_doubtful(moat_sqlite_verb verb, const moat_catalog *catalog,
          (verb == MOAT_SQLITE_ADD_COLUMN && has_broken_view(catalog));
 }
 
-/* An index is only prepared, since building it takes long. */
-static bool try_reversal(const moat_transaction *transaction, const moat_reversal *reversal) {
-  if (reversal->verb != MOAT_SQLITE_DROP_INDEX) {
-    return moat_reversal_run(transaction, reversal);
-  }
-  sqlite3_stmt *create = moat_sqlite_prepare(transaction->db, transaction->context, "%s",
-                                             reversal->statements.items[0]);
-  return create && sqlite3_finalize(create) == SQLITE_OK;
-}
-
 /* So that no undo is promised that cannot work. */
 static bool rehearse(const moat_definition *definition, const moat_reversal *reversal) {
   const moat_transaction *transaction = definition->transaction;
@@ -376,7 +225,7 @@ static bool rehearse(const moat_definition *definition, const moat_reversal *rev
   if (!moat_sqlite_exec(transaction->db, context, "SAVEPOINT rehearsal")) {
     return false;
   }
-  if (!try_reversal(transaction, reversal) &&
+  if (!moat_reversal_try(transaction, reversal) &&
       (sqlite3_errcode(transaction->db) & 0xFF) == SQLITE_ERROR) {
     moat_error_clear(&context->error);
     moat_changeset_abandon(definition->changeset,
@@ -392,7 +241,7 @@ static bool record_reversal(const moat_definition *definition, const moat_catalo
                             const moat_table *table) {
   const moat_sqlite_outline *outline = moat_sqlite_outline_of(definition->facts);
   moat_reversal reversal = {outline->verb, table->database, table->name,
-                            is_about_part_of_table(outline->verb) ? outline->name : "",
+                            moat_has_trait(outline->verb, MOAT_OF_PART) ? outline->name : "",
                             .probe = ""};
   if (!describe_reversal(definition, catalog, table, &reversal)) {
     return false;
@@ -402,7 +251,7 @@ static bool record_reversal(const moat_definition *definition, const moat_catalo
   }
   reversal.guard = moat_reversal_guard(definition->transaction->arena, catalog, &reversal);
   g_autoptr(GString) part = g_string_new(NULL);
-  pack_reversal(part, &reversal);
+  moat_pack_reversal(part, &reversal);
   return (!is_doubtful(outline->verb, catalog, table) || rehearse(definition, &reversal)) &&
          moat_changeset_add_part(definition->changeset, part);
 }
@@ -411,10 +260,10 @@ static bool record_reversal(const moat_definition *definition, const moat_catalo
 static const moat_table *outcome(const moat_definition *definition, const moat_catalog *catalog) {
   const moat_sqlite_outline *outline = moat_sqlite_outline_of(definition->facts);
   const moat_table *old = definition->old_table;
-  if (makes(outline->verb)) {
+  if (moat_has_trait(outline->verb, MOAT_MAKES)) {
     return subject(catalog, outline, definition->old_catalog);
   }
-  if (!old || (about(outline->verb).traits & DROPS)) {
+  if (!old || moat_has_trait(outline->verb, MOAT_DROPS)) {
     return old;
   }
   return moat_catalog_table(catalog, old->database,

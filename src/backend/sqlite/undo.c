@@ -1,6 +1,6 @@
 #include "backend/sqlite/undo.h"
 
-#include "backend/sqlite/definitions.h"
+#include "backend/sqlite/reversal.h"
 #include "base/text.h"
 
 /* Any of them tells what became of a transaction; more only guard against a coincidence. */
