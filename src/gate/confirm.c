@@ -157,7 +157,8 @@ static void put_definitions(moat_arena *arena, GString *out, const moat_plan *pl
                      access->action == MOAT_ACTION_DROP;
       if (defines && facts->changes_schema && access->table) {
         const char *label = moat_table_label(arena, access->database, access->table);
-        char *line = moat_arena_printf(arena, "%s: %s", facts->why, moat_text_shown(arena, label));
+        char *line = moat_arena_printf(arena, "definition of %s: %s", moat_text_shown(arena, label),
+                                       facts->why);
         if (g_hash_table_add(lines, line)) {
           moat_text_put_visible(g_string_append(out, "\n  "), line, strlen(line));
         }

@@ -151,11 +151,22 @@ static void put_sqlite_returned(moat_builder *builder, const char *before,
   moat_builder_put_name(builder, " AS ", column->name);
 }
 
+/* A full-text table that keeps its own text. Other modules may be unable to give a row back. */
+static bool keeps_content(const moat_builder *builder) {
+  const char *name = moat_arena_printf(builder->schema.arena, "%s_content", builder->table->name);
+  const moat_table *content =
+      moat_catalog_table(builder->schema.catalog, builder->table->database, name);
+  return content && content->kind == MOAT_TABLE_SHADOW;
+}
+
 /* SQLite's RETURNING knows nothing of what a trigger does to the row or a module stores. */
 static bool needs_reading_back(const moat_builder *builder) {
   const moat_table *table = builder->table;
-  return builder->schema.dialect->engine == MOAT_ENGINE_SQLITE && table->columns.count > 0 &&
-         (table->triggers.count > 0 || table->kind == MOAT_TABLE_VIRTUAL || may_round(table));
+  if (builder->schema.dialect->engine != MOAT_ENGINE_SQLITE || table->columns.count == 0) {
+    return false;
+  }
+  return table->kind == MOAT_TABLE_VIRTUAL ? keeps_content(builder)
+                                           : table->triggers.count > 0 || may_round(table);
 }
 
 /* Ends the change, and starts a SELECT that gives nothing if SQLite skipped the row. */

@@ -141,10 +141,10 @@ class Confirmation(Changes):
         long = "DELETE FROM log WHERE what IN (" + ", ".join(map(str, range(200))) + ")"
         for statements, expected in [
             ([f"{padding} DELETE FROM child WHERE id = 2 {padding}"], "FROM child WHERE id = 2"),
-            ([f"DROP {padding} VIEW names {padding} "], "removes a view: names"),
-            ([f"ALTER {padding} TABLE log RENAME TO gone {padding}; "], ": gone"),
+            ([f"DROP {padding} VIEW names {padding} "], "of names: DROP VIEW"),
+            ([f"ALTER {padding} TABLE log RENAME TO gone {padding}; "], "of gone: RENAME"),
             (["INSERT INTO log VALUES (1)"] * 99 + [long], long),
-            (["DELETE FROM late"] * 99 + ["DROP VIEW names"], "removes a view: names"),
+            (["DELETE FROM late"] * 99 + ["DROP VIEW names"], "of names: DROP VIEW"),
         ]:
             with self.subTest(expected):
                 client.fails("execute_batch", statements=batch(*statements))

@@ -256,6 +256,8 @@ class Rows(Case):
             self.assertEqual(self.client.ok(f"create_{table}", data={"k": 6})["rows"], [])
         self.assertEqual(records(self.client.ok("create_notes", data={"body": "x"})),
                          [{"rowid": 1, "body": "x"}])
+        outside(self.path, "CREATE VIRTUAL TABLE terms USING fts5(body, content='', columnsize=0)")
+        self.assertNotIn("rows", self.client.ok("create_terms", data={"rowid": 1, "body": "x"}))
 
     def test_the_widest_table_works(self):
         outside(self.path, f"CREATE TABLE wide({', '.join(f'c{i}' for i in range(2000))})")
