@@ -15,20 +15,19 @@
 
 enum { KINDS_OF_CHANGE = 3 };
 
-static const char baseline_sql[] = "SELECT * FROM (SELECT oid, " COUNTS(
-    "oid") " FROM pg_catalog.pg_class"
-           " WHERE oid >= 16384 AND relkind IN ('r', 'm')) c WHERE i + u + d > 0";
+/* clang-format off */
+static const char baseline_sql[] =
+    "SELECT * FROM (SELECT oid, " COUNTS("oid") " FROM pg_catalog.pg_class"
+    " WHERE oid >= 16384 AND relkind IN ('r', 'm')) c WHERE i + u + d > 0";
 /* Whatever was changed is locked. A table that was dropped has no name. */
-static const char locked_sql[] = "SELECT relation, " COUNTS(
-    "relation") ", nspname, relname, relfilenode, exclusive FROM ("
-                " SELECT relation, bool_or(mode = 'AccessExclusiveLock') AS exclusive FROM "
-                "pg_catalog.pg_locks"
-                " WHERE pid = pg_catalog.pg_backend_pid() AND relation >= 16384 AND locktype = "
-                "'relation'"
-                " GROUP BY 1) l LEFT JOIN pg_catalog.pg_class c ON c.oid = relation"
-                " LEFT JOIN pg_catalog.pg_namespace n ON n.oid = relnamespace"
-                " WHERE c.oid IS NULL OR relkind IN ('r', 'm') AND relpersistence <> 't' ORDER BY "
-                "1";
+static const char locked_sql[] =
+    "SELECT relation, " COUNTS("relation") ", nspname, relname, relfilenode, exclusive FROM ("
+    " SELECT relation, bool_or(mode = 'AccessExclusiveLock') AS exclusive FROM pg_catalog.pg_locks"
+    " WHERE pid = pg_catalog.pg_backend_pid() AND relation >= 16384 AND locktype = 'relation'"
+    " GROUP BY 1) l LEFT JOIN pg_catalog.pg_class c ON c.oid = relation"
+    " LEFT JOIN pg_catalog.pg_namespace n ON n.oid = relnamespace"
+    " WHERE c.oid IS NULL OR relkind IN ('r', 'm') AND relpersistence <> 't' ORDER BY 1";
+/* clang-format on */
 static const char status_sql[] = "SELECT pg_catalog.current_setting('track_counts')::bool,"
                                  " pg_catalog.txid_current_if_assigned()";
 

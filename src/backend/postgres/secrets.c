@@ -3,31 +3,33 @@
 
 #include <string.h>
 
-#define URL_WITH_PASSWORD "://[^/]*:[^/]*@"
-#define SECRET_SETTING "passw|passphrase|secret|" URL_WITH_PASSWORD
-#define SECRET_LITERAL \
-  "(password|secret)\"?\\s*(=|to)?\\s*(e|u&)?('|\\$\\D)|'[^']*\\mpassword=[^$]|" URL_WITH_PASSWORD
+#define SECRET_SETTING "passw|passphrase|secret|" MOAT_PG_URL_WITH_PASSWORD
+#define SECRET_LITERAL                                                          \
+  "(password|secret)\"?\\s*(=|to)?\\s*(e|u&)?('|\\$\\D)|'[^']*\\mpassword=[^$]" \
+  "|" MOAT_PG_URL_WITH_PASSWORD
 
-/* A question gives a row if there is one. The first is also for `reads_settings`. */
+/* A question gives a row if there is one; $1 is SECRET_SETTING. The first is also for
+ * `reads_settings`. */
 static const struct store {
   const char *const *tables, *const *columns;
-  const char *question, *pattern;
+  const char *question;
   const char *refusal;
 } stores[] = {
     {MOAT_PG_LIST("pg_settings"), MOAT_PG_LIST("setting", "reset_val"),
      "SELECT FROM pg_catalog.pg_settings WHERE name ~ '_(conninfo|command)$' AND setting ~* $1"
      " OR name ~ '_command$' AND setting ~* 'pass|key'",
-     SECRET_SETTING, "a setting holds a password. Use SHOW with the name of one."},
+     "a setting holds a password. Use SHOW with the name of one."},
     {MOAT_PG_LIST("pg_db_role_setting", "pg_roles", "pg_user"),
      MOAT_PG_LIST("setconfig", "rolconfig", "useconfig"),
      "SELECT FROM pg_catalog.pg_db_role_setting, unnest(setconfig) s"
      " WHERE s ~* $1 AND s !~ '^password_encryption='",
-     SECRET_SETTING, "the settings of a role or database hold a password. Name the other columns."},
+     "the settings of a role or database hold a password. Name the other columns."},
     {MOAT_PG_LIST("pg_stats", "pg_statistic"),
      MOAT_PG_LIST("most_common_vals", "most_common_elems", "histogram_bounds", "stavalues*"),
-     "SELECT FROM pg_catalog.pg_stats WHERE schemaname = 'pg_catalog' AND attname ~ $1"
-     " AND coalesce(most_common_vals::text, histogram_bounds::text, most_common_elems::text) <> ''",
-     "^(rolpassword|umoptions|subconninfo|srvoptions|setconfig)$",
+     "SELECT FROM pg_catalog.pg_stats,"
+     " concat(most_common_vals, histogram_bounds, most_common_elems) sample"
+     " WHERE schemaname = 'pg_catalog' AND sample <> '' AND (attname = 'setconfig' AND sample ~* $1"
+     " OR attname IN ('rolpassword', 'umoptions', 'subconninfo', 'srvoptions'))",
      "a sample in pg_stats holds a password. Name the other columns, or use table_stats."},
 };
 
@@ -85,7 +87,7 @@ static bool guard_stores(moat_pg_session *s, const moat_pg_reach *reach) {
   for (const struct store *store = stores; store < stores + G_N_ELEMENTS(stores); store++) {
     bool used = reads(reach->outline, store->tables, store->columns) ||
                 (store == stores && reach->outline->reads_settings);
-    if (used && !ask(s, store->question, MOAT_PG_LIST(store->pattern), store->refusal)) {
+    if (used && !ask(s, store->question, MOAT_PG_LIST(SECRET_SETTING), store->refusal)) {
       return false;
     }
   }

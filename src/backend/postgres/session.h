@@ -64,8 +64,9 @@ bool moat_pg_report_rows(moat_pg_session *s, const char *sql, const char *const 
 bool moat_pg_guard_secrets(moat_pg_session *s, const moat_pg_reach *reach);
 /* Whether the caller may see the SQL of this database user's other sessions. */
 bool moat_pg_shares_sql(const moat_pg_session *s);
-/* A pattern for SQL that may hold a password. */
-#define MOAT_PG_PASSWORD_SQL "passw|conninfo|dblink|crypt|secret|://[^/]*:[^/]*@"
+/* Patterns for text that may hold a password. */
+#define MOAT_PG_URL_WITH_PASSWORD "://[^/]*:[^/]*@"
+#define MOAT_PG_PASSWORD_SQL "passw|conninfo|dblink|crypt|secret|" MOAT_PG_URL_WITH_PASSWORD
 
 /* effects.c */
 bool moat_pg_start_counting(moat_pg_session *s);

@@ -196,15 +196,16 @@ static void read_constraint(const moat_pg_loader *loader) {
   }
 }
 
+/* clang-format off */
 const moat_pg_part moat_pg_constraints = {
     "SELECT conrelid, contype, conkey::text, confrelid, confkey::text, confdeltype, confupdtype,"
     " conname FROM pg_constraint k WHERE conrelid >= 16384 AND (contype = 'p' OR contype = 'f'"
     "  AND NOT EXISTS (SELECT FROM pg_constraint p"
     "   WHERE p.oid = k.conparentid AND p.conrelid = k.conrelid))"
-    " UNION ALL SELECT adrelid, 'g', " COLUMNS_IN(
-        "adbin") "::text, NULL, adnum::text, NULL, NULL,"
-                 " NULL FROM pg_attrdef WHERE strpos(adbin, '{VAR ') > 0 ORDER BY 1, 8",
+    " UNION ALL SELECT adrelid, 'g', " COLUMNS_IN("adbin") "::text, NULL, adnum::text, NULL, NULL,"
+    " NULL FROM pg_attrdef WHERE strpos(adbin, '{VAR ') > 0 ORDER BY 1, 8",
     read_constraint};
+/* clang-format on */
 
 static void read_index(const moat_pg_loader *loader) {
   const moat_pg_object *object = load_table(loader, 0);
@@ -219,16 +220,17 @@ static void read_index(const moat_pg_loader *loader) {
   }
 }
 
+/* clang-format off */
 const moat_pg_part moat_pg_indexes = {
     "SELECT indrelid, relname, CASE WHEN $1 AND NOT EXISTS (SELECT FROM pg_constraint WHERE"
     "  conrelid = indrelid AND conindid = indexrelid AND contype <> 'f')"
     "  THEN pg_get_indexdef(indexrelid) END,"
     " indisunique, indpred IS NOT NULL, indkey[:indnkeyatts - 1],"
-    " indkey[indnkeyatts:]::text[] || " COLUMNS_IN(
-        "concat(indexprs, indpred)") " FROM pg_index JOIN pg_class c ON c.oid = indexrelid"
-                                     " WHERE indrelid >= 16384 AND relnamespace <> 99 AND NOT "
-                                     "indisprimary ORDER BY 1, 2",
+    " indkey[indnkeyatts:]::text[] || " COLUMNS_IN("concat(indexprs, indpred)")
+    " FROM pg_index JOIN pg_class c ON c.oid = indexrelid"
+    " WHERE indrelid >= 16384 AND relnamespace <> 99 AND NOT indisprimary ORDER BY 1, 2",
     read_index, .deparses = true};
+/* clang-format on */
 
 static void read_trigger(const moat_pg_loader *loader) {
   const moat_pg_object *object = load_table(loader, 0);

@@ -44,7 +44,8 @@ static const char *const harmless[] = {
     "pg_xact_status", "txid_status", "pg_xact_commit_timestamp*", "pg_jit_available",
     "pg_stat_get_*", "pg_stat_statements", "pg_stat_statements_info", "pg_get_replication_slots",
     "pg_notification_queue_usage", "pg_collation_actual_version", "current_query",
-    "pg_database_collation_actual_version", "pgstat*", "pg_buffercache_pages", "pg_freespace", NULL};
+    "pg_database_collation_actual_version", "pgstat*", "pg_buffercache_pages", "pg_freespace",
+    NULL};
 
 static const char *const describing[] = {
     "pg_*", "_pg_*", "has_*", "obj_description", "col_description", "shobj_description", "to_reg*",
@@ -136,7 +137,8 @@ static void forbid_credentials(moat_facts *facts, const char *where, const char 
 
 void moat_pg_read_setting(moat_facts *facts, const char *name) {
   moat_pg_outline_of(facts)->asks_role = true;
-  if (moat_pg_contains(name, MOAT_PG_LIST("conninfo", "_command", "secret", ".pass"))) {
+  if (moat_pg_contains(name,
+                       MOAT_PG_LIST("conninfo", "_command", "secret", ".pass", "_password"))) {
     forbid_credentials(facts, name, "Leave it out.");
   }
 }

@@ -203,7 +203,8 @@ class Reads(cluster.Case):
                                       "ALTER SYSTEM RESET ALL; SELECT pg_reload_conf()")
         client = self.start(*ADMIN)
         self.assertAllRefused(client, "system-table", [
-            "TABLE hashes", "SELECT hash()", "SELECT histogram_bounds FROM pg_stats",
+            "SHOW a.api_password", "TABLE hashes",
+            "SELECT hash()", "SELECT histogram_bounds FROM pg_stats",
             "SELECT s FROM pg_statistic s", "SHOW ALL", "TABLE settings", "TABLE upstream",
             "SELECT current_setting('primary' || '_conninfo')",
             "SELECT * FROM pg_show_all_settings()", "SELECT setting('primary_conninfo')",
