@@ -101,7 +101,8 @@ void moat_gate_add_hint(moat_call *call, const moat_facts *facts, const moat_ver
   bool out_of_scope = access && access->table && !access->through &&
                       strcmp(verdict->rule, MOAT_RULE_PROTECTED) != 0;
   bool failed = error->kind == MOAT_ERROR_FAILED;
-  const char *column = failed ? unknown_name(error->arena, unknown_column, error->message) : NULL;
+  const char *column =
+      failed ? unknown_name(error->arena, unknown_column, error->message) : facts->misspelt;
   const char *table =
       failed && !column ? unknown_name(error->arena, unknown_table, error->message) : NULL;
   /* The first error stays, should this fail too. */

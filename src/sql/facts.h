@@ -51,7 +51,8 @@ typedef struct {
 typedef struct {
   moat_arena *arena;
   moat_class class;
-  const char *why; /* a clause for the class, such as "DELETE removes rows" */
+  const char *why;      /* a clause for the class, such as "DELETE removes rows" */
+  const char *misspelt; /* an unknown column that the class rests on, or NULL */
   /* Set if no mode allows the statement: a MOAT_RULE_, and sentences that say what to do. */
   const char *rule;
   const char *refusal;

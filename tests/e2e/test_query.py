@@ -66,6 +66,11 @@ class Reads(Case):
         self.assertRefused(client.fails("query", sql="SELECT * FROM wide"), "limit")
         self.assertEqual(client.rows("SELECT column_0, column_199 FROM wide"), [[7, 7]])
 
+    def test_an_update_refused_for_a_misspelt_column_gets_the_real_name(self):
+        client = self.serve(self.database(SCHEMA), "--mode", "read-write")
+        self.assertIn("Did you mean t.name?",
+                      client.fails("execute", sql="UPDATE t SET id = 1 WHERE nmae = 'x'"))
+
     def test_a_schema_change_gives_no_rows(self):
         client = self.serve(self.database(SCHEMA), "--mode", "read-write")
         self.assertNotIn("columns", client.ok("execute", sql="ALTER TABLE t ADD n CHECK (n > 0)"))

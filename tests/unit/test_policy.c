@@ -160,6 +160,10 @@ static const policy_case by_schema[] = {
     {"EXPLAIN UPDATE doc SET body = 'x' WHERE id = 1", "hide=t.s", READ},
 
     {"SELECT nope FROM t", "", READ, "invalid"},
+    {"UPDATE t SET s = 1 WHERE EXISTS (SELECT id FROM u)", RW, DESTRUCTIVE, "mode"},
+    {"ALTER TABLE t ADD n AS (\"nmae\")", RW, WRITE, "invalid"},
+    {"ALTER TABLE t ADD n CHECK (n <> \"text\")", RW, WRITE, "invalid"},
+    {"ALTER TABLE t ADD \"n\" DEFAULT \"x\" CHECK (\"n\" <> \"name\")", RW, WRITE},
     {"SELECT * FROM t WHERE name = \"text\"", "", READ, "invalid"},
 };
 
@@ -274,9 +278,10 @@ static const struct {
 
 START_TEST(a_rule_must_match_something) {
   moat_call *call = call_on_schema(by_start[_i].options);
-  ck_assert(moat_gate_start(call) == !by_start[_i].message);
+  const char *expected = by_start[_i].message;
+  ck_assert(moat_gate_start(call) == !expected);
   const char *message = call->context.error.message;
-  ck_assert_msg(!message || strstr(message, by_start[_i].message), "%s", message);
+  ck_assert_msg(!expected || (message && strstr(message, expected)), "%s", message);
 }
 END_TEST
 

@@ -80,8 +80,10 @@ static void walk_update(moat_walk *walk, moat_frame *frame, moat_relation *targe
   walk_set(walk, frame, target, moat_node_child(update, NODE_SET));
   const moat_node *where = moat_node_child(update, NODE_WHERE);
   target->mentioned = false;
+  walk->unknown_name = NULL;
   moat_walk_value(walk, frame, where);
   if (!target->mentioned) {
+    walk->facts->misspelt = walk->unknown_name;
     moat_facts_raise(walk->facts, MOAT_CLASS_DESTRUCTIVE,
                      where ? "an UPDATE whose WHERE names no column of its table changes every row"
                            : "an UPDATE without WHERE changes every row");

@@ -81,8 +81,9 @@ void moat_sqlite_bind(moat_facts *facts, const moat_catalog *catalog) {
   facts->expanded = 0;
   moat_walk walk = {facts, catalog, tree->sql};
   (tree->outline.explain ? walk_explained : walk_statement)(&walk, tree->root);
-  bool stored =
-      tree->root->verb == MOAT_SQLITE_CREATE_VIEW || tree->root->verb == MOAT_SQLITE_CREATE_TRIGGER;
+  moat_sqlite_verb verb = tree->root->verb;
+  bool stored = verb == MOAT_SQLITE_CREATE_VIEW || verb == MOAT_SQLITE_CREATE_TRIGGER ||
+                verb == MOAT_SQLITE_ADD_COLUMN || verb == MOAT_SQLITE_ALTER_CONSTRAINT;
   tree->outline.unknown_quoted_name = catalog && stored ? walk.unknown_quoted_name : NULL;
 }
 

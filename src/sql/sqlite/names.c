@@ -184,7 +184,13 @@ static bool is_truth_value(const char *name) {
 }
 
 static void note_unknown(moat_walk *walk, const moat_node *column) {
-  if (column->flags & FLAG_QUOTED && !walk->unknown_quoted_name && moat_walk_afford(walk, 0)) {
+  if (!moat_walk_afford(walk, 0)) {
+    return;
+  }
+  if (!is_truth_value(column->name)) {
+    walk->unknown_name = column->name;
+  }
+  if (column->flags & FLAG_QUOTED && !walk->unknown_quoted_name) {
     walk->unknown_quoted_name = column->name;
   }
 }

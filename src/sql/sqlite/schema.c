@@ -50,6 +50,9 @@ static void walk_definitions(moat_walk *walk, moat_frame *frame, const moat_node
   MOAT_EACH_CHILD (node, parent) {
     if (node->kind == NODE_DEFINITION) {
       create_column(walk, frame->relations, node->name);
+      if (!frame->relations->shape.open) {
+        moat_walk_name_column(walk, &frame->relations->shape, node->name);
+      }
       walk_definitions(walk, frame, node);
     } else if (node->kind == NODE_REFERENCES) {
       walk_reference(walk, frame->relations, node);

@@ -44,8 +44,8 @@ typedef struct {
   /* "Double-quoted" tokens, quotes included, that SQLite takes as text if no column has the name.
    */
   MOAT_VEC(moat_span) ambiguous_quotes;
-  /* After binding: the first of them in the body of a new view or trigger that names no column.
-   * SQLite does not look at those bodies until they are used. */
+  /* After binding: the first of them that names no column in a new view or trigger, or in what
+   * ALTER TABLE adds. SQLite does not resolve those while it prepares. */
   const char *unknown_quoted_name;
 } moat_sqlite_outline;
 

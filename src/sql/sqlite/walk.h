@@ -52,8 +52,9 @@ typedef struct {
   MOAT_VEC(moat_floating_name) floating;
   size_t effort;
   const char *unknown_quoted_name;
-  bool raises;   /* it met RAISE */
-  bool replaces; /* it met a write that may resolve a conflict by deleting */
+  const char *unknown_name; /* the latest, quoted or not */
+  bool raises;              /* it met RAISE */
+  bool replaces;            /* it met a write that may resolve a conflict by deleting */
 } moat_walk;
 
 /* names.c: frames, and the columns in them. */
