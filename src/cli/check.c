@@ -66,7 +66,7 @@ static void flush(checker *c) {
 
 /* Answers what has arrived before it waits for more, so that a program can talk to it. */
 static void judge_input(checker *c) {
-  g_autofree char *buffer = g_malloc(READ_BYTES);
+  char buffer[READ_BYTES];
   c->lines = (moat_lines){judge_line, c};
   for (ssize_t count = 1; count != 0 && c->status == MOAT_EXIT_OK && !ferror(stdout);) {
     count = read(STDIN_FILENO, buffer, READ_BYTES);

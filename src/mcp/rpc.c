@@ -19,7 +19,7 @@ void moat_rpc_reject(moat_message *message, int code, const char *format, ...) {
 }
 
 bool moat_rpc_is_id(const cJSON *node) {
-  return (cJSON_IsString(node) || moat_json_is_number(node)) &&
+  return node && (cJSON_IsString(node) || moat_json_is_number(node)) &&
          (!node->valuestring || strlen(node->valuestring) <= MAX_ID_BYTES);
 }
 
