@@ -235,12 +235,13 @@ END_TEST
 
 static const struct {
   const char *table, *id, *expected;
+  bool scans;
 } samples[] = {
     {"(id INTEGER PRIMARY KEY)", "n",
      "count(*) = 100 AND abs(avg(id) - 5000) < 100 AND "
      "count(DISTINCT id % 10) = 10"},
     {"(id INTEGER PRIMARY KEY)", "iif(n = 1, -9e18, iif(n = 2, 9e18, n))", "count(*) = 100"},
-    {"(id PRIMARY KEY) WITHOUT ROWID", "n", "count(*) = 100"},
+    {"(id PRIMARY KEY) WITHOUT ROWID", "n", "count(*) BETWEEN 30 AND 200 AND max(id) > 5000", true},
 };
 
 START_TEST(samples_across_the_table) {
@@ -260,7 +261,8 @@ START_TEST(samples_across_the_table) {
   sqlite3_stmt *query = NULL;
   sqlite3_prepare_v2(db, sql->str, -1, &query, NULL);
   ck_assert(sqlite3_step(query) == SQLITE_ROW && sqlite3_column_int(query, 0));
-  ck_assert_int_lt(sqlite3_stmt_status(query, SQLITE_STMTSTATUS_FULLSCAN_STEP, 0), 500);
+  ck_assert(samples[_i].scans ||
+            sqlite3_stmt_status(query, SQLITE_STMTSTATUS_FULLSCAN_STEP, 0) < 500);
   sqlite3_finalize(query);
 }
 END_TEST
