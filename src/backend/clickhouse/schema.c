@@ -12,7 +12,7 @@
 /* Times of change have whole seconds, so only the definitions themselves tell. */
 static const char stamp_sql[] =
     "SELECT toString((sum(cityHash64(database, name, uuid, create_table_query)), "
-    "(SELECT sum(cityHash64(name)) FROM system.databases))) FROM system.tables "
+    "(SELECT sum(cityHash64(name)) FROM system.databases))) AS stamp FROM system.tables "
     "WHERE database NOT IN (" SYSTEM_DATABASES ")";
 
 static const char *keep(moat_catalog *catalog, const char *text) {

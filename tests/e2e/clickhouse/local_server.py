@@ -35,7 +35,7 @@ PROFILES = {
     "bounded": "<max_execution_time>5</max_execution_time><constraints><max_execution_time>"
                "<max>5</max></max_execution_time></constraints>",
     "capped": "<readonly>1</readonly><max_result_rows>100</max_result_rows>",
-    "limited": "<limit>50</limit>",
+    "limited": "<limit>50</limit><enable_analyzer>0</enable_analyzer>",
     "quirky": "<format_tsv_null_representation>none</format_tsv_null_representation>"
               "<bool_true_representation>yes</bool_true_representation><extremes>1</extremes>",
 }
