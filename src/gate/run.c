@@ -122,13 +122,6 @@ static bool run_read(passage *p) {
     moat_json_add_string(call->text, "note", UNORDERED_NOTE);
   }
   g_string_append_c(call->text, '}');
-  if (page.column_count > 1 && (int64_t)(call->text->len - start) > options->max_bytes) {
-    g_string_truncate(call->text, start);
-    return moat_refuse(
-        &call->context.error, MOAT_RULE_LIMIT,
-        "not even one row of these %zu columns fits in --max-bytes. Ask for fewer columns.",
-        page.column_count);
-  }
   call->record.rows = (int64_t)page.rows;
   return true;
 }

@@ -56,15 +56,21 @@ class Reads(Case):
         self.assertEqual(seen[1][1], '""""')
         self.assertEqual((seen[-1][1]["truncated"], seen[-1][1]["bytes"]), (True, 1600))
 
-    def test_a_row_that_is_too_wide_for_the_byte_cap_is_not_sent(self):
-        columns = ", ".join(f"column_{number} DEFAULT 7" for number in range(200))
+    def test_a_row_that_is_too_wide_for_the_byte_cap_loses_its_last_columns(self):
+        names = [f'"\\{number}' for number in range(200)]
+        columns = ", ".join(f"[{name}] DEFAULT {number}" for number, name in enumerate(names))
         client = self.serve(self.database(f"CREATE TABLE wide({columns})"), "--max-bytes", 1000,
-                            "--mode", "read-write")
-        done = client.ok("execute", sql="INSERT INTO wide DEFAULT VALUES RETURNING *")
-        self.assertEqual((done["committed"], done["truncated"], done.get("rows")),
-                         (True, True, None))
-        self.assertRefused(client.fails("query", sql="SELECT * FROM wide"), "limit")
-        self.assertEqual(client.rows("SELECT column_0, column_199 FROM wide"), [[7, 7]])
+                            *READ_WRITE)
+        for tool, sql, rows in [("query", "SELECT * FROM wide", 0),
+                                ("execute", "INSERT INTO wide DEFAULT VALUES RETURNING *", 1),
+                                ("query", "SELECT * FROM wide", 1)]:
+            text = client.call(tool, sql=sql)[1]
+            page = json.loads(text)
+            kept = 200 - page["omitted_columns"]
+            self.assertLessEqual(len(text), 1000)
+            self.assertGreater(kept, 20)
+            self.assertEqual((page["columns"], page["rows"], page["truncated"]),
+                             (names[:kept], [list(range(kept))] * rows, rows > 0))
 
     def test_an_update_refused_for_a_misspelt_column_gets_the_real_name(self):
         client = self.serve(self.database(SCHEMA), "--mode", "read-write")
