@@ -18,6 +18,7 @@ static const struct {
     {TIMEOUT_MS, "timeout"},
     {"CLICKHOUSE_MODE", "mode"},
     {"CLICKHOUSE_ALLOW_DELETE", "allow-delete"},
+    {"CLICKHOUSE_REQUIRE_HUMAN_APPROVAL", "require-approval"},
     {"CLICKHOUSE_DRY_RUN", "dry-run"},
     {"CLICKHOUSE_MAX_ROWS", "max-rows"},
     {"CLICKHOUSE_AUDIT_LOG", "audit"},
@@ -115,6 +116,16 @@ static bool apply_sqlite_readonly(moat_options *options, GHashTable *settled, mo
   return moat_options_set(options, "mode", read_only ? "read-only" : "read-write", error);
 }
 
+/* Starting without a check that the owner relies on would be a looser setting. */
+static bool reject_outside_guard(moat_error *error) {
+  char *mode = moat_arena_strdup(error->arena, value_of("CLICKHOUSE_GUARD_MODE"));
+  return !mode || !moat_name_equal(g_strstrip(mode), "enforce") ||
+         moat_fail(
+             error,
+             "CLICKHOUSE_GUARD_MODE=enforce asks for an outside guard, which sqlmoat does not "
+             "consult. Unset it; --require-approval has a person approve each destructive change.");
+}
+
 bool moat_environment_apply(moat_options *options, GHashTable *flagged, moat_error *error) {
   bool ok = reject_misspellings(error);
   for (const moat_option *option = moat_option_table; ok && option->name; option++) {
@@ -123,6 +134,7 @@ bool moat_environment_apply(moat_options *options, GHashTable *flagged, moat_err
     }
   }
   if (options->engine == MOAT_ENGINE_CLICKHOUSE) {
+    ok = ok && reject_outside_guard(error);
     for (size_t i = 0; ok && i < G_N_ELEMENTS(clickhouse_variables); i++) {
       ok = apply(options, clickhouse_variables[i].variable,
                  moat_option_find(clickhouse_variables[i].option, error), flagged, error);

@@ -24,6 +24,7 @@ typedef struct {
   bool allow_delete;
   bool dry_run;
   bool confirm;
+  bool require_approval;
   bool foreign_keys;
   bool no_sql;
   bool no_ddl;

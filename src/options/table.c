@@ -22,6 +22,8 @@ const moat_option moat_option_table[] = {
     {OPTION("dry-run", SWITCH, 0, dry_run), NULL, NULL, "Preview every change and keep none."},
     {OPTION("confirm", TOGGLE, 0, confirm), "on|off", "on",
      "Ask a person before a destructive or large change, where the client can."},
+    {OPTION("require-approval", SWITCH, 0, require_approval), NULL, NULL,
+     "Refuse a destructive change when no person can be asked."},
     {OPTION("foreign-keys", TOGGLE, 0, foreign_keys), "on|off", "on",
      "Enforce foreign keys in SQLite writes."},
     {OPTION("no-sql", SWITCH, 0, no_sql), NULL, NULL,

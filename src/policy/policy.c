@@ -222,6 +222,13 @@ moat_verdict moat_policy_judge_effects(moat_arena *arena, const moat_policy *pol
     return refuse(arena, verdict.class, MOAT_RULE_MAX_CHANGES,
                   "%s. Change fewer rows at a time, or ask the owner to raise it.", verdict.reason);
   }
+  if (verdict.class == MOAT_CLASS_DESTRUCTIVE && policy->options->require_approval &&
+      !policy->can_confirm) {
+    return refuse(arena, verdict.class, MOAT_RULE_APPROVAL,
+                  "this is destructive (%s), the owner has set --require-approval, and no person "
+                  "can be asked here. Use a client that supports elicitation.",
+                  verdict.reason);
+  }
   if (policy->can_confirm && !policy->dry_run &&
       (too_many || verdict.class == MOAT_CLASS_DESTRUCTIVE)) {
     verdict.decision = MOAT_CONFIRM;

@@ -203,8 +203,11 @@ bool moat_scope_verify(const moat_scope *scope, const moat_catalog *catalog, moa
       found |= moat_pattern_matches(&rule->parts[0], database->name, MOAT_CASE_IGNORED);
       moat_nearest_offer(&nearest, database->name);
     }
-    /* ClickHouse lists only what the account has a grant on, so only a near miss tells there. */
-    if (!found && (nearest.best || scope->engine != MOAT_ENGINE_CLICKHOUSE)) {
+    /* ClickHouse has these, but lists them only for an account with a grant on them. */
+    found |= scope->engine == MOAT_ENGINE_CLICKHOUSE &&
+             (moat_name_equal(nearest.wanted, "system") ||
+              moat_name_equal(nearest.wanted, "information_schema"));
+    if (!found) {
       return fail_unmatched("protect-databases", rule, nearest.best, error);
     }
   }

@@ -151,6 +151,7 @@ class Commands(Case):
             ([path, "--attach", f"x={self.dir}/missing.db"], {}, "no such file"),
             ([path], {"SQLMOAT_ALLOW_DELETE": "maybe"}, "SQLMOAT_ALLOW_DELETE"),
             ([path], {"SQLMOAT_HIED": "t.name"}, "SQLMOAT_HIDE"),
+            (["http://127.0.0.1:1"], {"CLICKHOUSE_GUARD_MODE": "Enforce"}, "outside guard"),
             ([path], {"SQLITE_READONLY": "2"}, "SQLITE_READONLY"),
             ([], {"DB_PATH": str(path), "SQLITE_DB_PATH": str(text)}, "different databases"),
         ]:

@@ -215,6 +215,9 @@ static const struct {
     {RW, true, false, {"main", "t", .deleted = 5000, .upkeep = true}, MOAT_ALLOW},
     {ADMIN, false, false, {"main", "t", .deleted = 1}, MOAT_ALLOW},
     {ADMIN, true, false, {"main", "t", .deleted = 1}, MOAT_CONFIRM},
+    {ADMIN "require-approval", false, false, {"main", "t", .deleted = 1}, MOAT_REFUSE, "approval"},
+    {ADMIN "require-approval", false, false, {"main", "t", .updated = 1}, MOAT_ALLOW},
+    {ADMIN "require-approval", true, false, {"main", "t", .deleted = 1}, MOAT_CONFIRM},
     {ADMIN "protect-tables=t", true, false, {"main", "t", .inserted = 1}, MOAT_REFUSE, "protected"},
 };
 

@@ -383,7 +383,7 @@ class Accounts(ClickHouseCase):
         self.new_database()
         client = self.serve(env={
             "CLICKHOUSE_URL": self.server.url, "CLICKHOUSE_USER": "narrow",
-            "CLICKHOUSE_PROTECTED_DATABASES": "system, information_schema, warehouse"})
+            "CLICKHOUSE_PROTECTED_DATABASES": "system, information_schema"})
         self.assertEqual(client.rows("SELECT currentUser()"), [["narrow"]])
         self.assertEqual(self.command(self.server.url, "--protect-databases", "defualt").returncode,
                          2)
