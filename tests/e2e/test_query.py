@@ -81,6 +81,13 @@ class Reads(Case):
         client = self.serve(self.database(SCHEMA), "--mode", "read-write")
         self.assertNotIn("columns", client.ok("execute", sql="ALTER TABLE t ADD n CHECK (n > 0)"))
 
+    def test_a_sort_that_spills_keeps_equal_keys_in_order(self):
+        client = self.serve(self.database(SCHEMA))
+        numbers = "WITH n(i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM n WHERE i < 59999) "
+        sql = numbers + "SELECT i FROM n ORDER BY i % 2, printf('%.*c', 300, 'x')"
+        for offset in (5000, 15000, 25000):
+            self.assertEqual(client.ok("query", sql=sql, offset=offset)["rows"][0], [2 * offset])
+
     def test_errors_say_what_to_do(self):
         client = self.serve(self.database(SCHEMA))
         for sql, params, part in [

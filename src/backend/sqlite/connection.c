@@ -211,7 +211,9 @@ static bool configure(moat_sqlite_connection *connection, sqlite3 *db, moat_cont
   }
   /* This also stops both forms of VACUUM, which a read-only connection does not. */
   sqlite3_limit(db, SQLITE_LIMIT_ATTACHED, 0);
-  sqlite3_limit(db, SQLITE_LIMIT_WORKER_THREADS, 2);
+  /* The sorter's threads put equal keys in another order each time, so pages would overlap, and
+   * sums and group_concat would vary. */
+  sqlite3_limit(db, SQLITE_LIMIT_WORKER_THREADS, 0);
   /* A mapped file that shrinks raises SIGBUS, which only a reader can afford. */
   return connection->writable || moat_sqlite_exec(db, context, "PRAGMA mmap_size = 1099511627776");
 }

@@ -17,12 +17,13 @@ static void set_cache_size(sqlite3_pcache *cache, int pages) {
 }
 
 const char *moat_sqlite_engine_start(const moat_options *options) {
-  /* SQLite takes this only before its first use. */
+  /* SQLite takes these only before its first use. */
   if (!system_cache.xCachesize &&
       sqlite3_config(SQLITE_CONFIG_GETPCACHE2, &system_cache) == SQLITE_OK) {
     sqlite3_pcache_methods2 cache = system_cache;
     cache.xCachesize = set_cache_size;
     sqlite3_config(SQLITE_CONFIG_PCACHE2, &cache);
+    sqlite3_config(SQLITE_CONFIG_SINGLETHREAD);
   }
   sqlite3_hard_heap_limit64(options->max_memory_mib * MOAT_MIB);
   /* Past this the caches stop growing, and leave the rest to what cannot spill. */

@@ -1,7 +1,6 @@
 #include "backend/sqlite/vfs.h"
 
 #include <sqlite3.h>
-#include <stdatomic.h>
 #include <stddef.h>
 
 #define VFS_NAME "sqlmoat"
@@ -22,10 +21,8 @@ typedef struct {
 } extension;
 
 static sqlite3_vfs *system_vfs;
-static int64_t temp_cap;
-/* The sorter's threads write too. */
-static _Atomic int64_t temp_used;
-static atomic_bool temp_ran_out;
+static int64_t temp_cap, temp_used;
+static bool temp_ran_out;
 
 static extension *extension_of(sqlite3_file *file) {
   return (extension *)(void *)((char *)file + system_vfs->szOsFile);
@@ -35,7 +32,8 @@ static bool resize(sqlite3_file *file, sqlite3_int64 size) {
   extension *own = extension_of(file);
   int64_t growth = size - own->size;
   own->size = size;
-  if (atomic_fetch_add(&temp_used, growth) + growth > temp_cap && growth > 0) {
+  temp_used += growth;
+  if (temp_used > temp_cap && growth > 0) {
     temp_ran_out = true;
     return false;
   }
@@ -112,5 +110,7 @@ const char *moat_sqlite_vfs_start(int64_t max_temp_bytes) {
 }
 
 bool moat_sqlite_temp_ran_out(void) {
-  return atomic_exchange(&temp_ran_out, false);
+  bool ran_out = temp_ran_out;
+  temp_ran_out = false;
+  return ran_out;
 }
