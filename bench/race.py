@@ -103,14 +103,16 @@ class Race:
 
 
 def print_table(figures: Figures) -> None:
+    """The last column has a ratio for each server whose name starts with sqlmoat."""
     names = next(iter(figures.values()))
     print("| figure | " + " | ".join(names) + " | against the best peer |")
     print("|---" + "|--:" * (len(names) + 1) + "|")
     for figure, values in figures.items():
-        ours, peers = values["sqlmoat"], [v for name, v in values.items() if name != "sqlmoat"]
+        ours = [v for name, v in values.items() if name.startswith("sqlmoat")]
+        peers = [v for name, v in values.items() if not name.startswith("sqlmoat")]
         cells = [f"{v:,.0f}" if v >= 100 else f"{v:.3g}" for v in values.values()]
-        ratios = [ours / peer if figure.endswith(RATE) else peer / ours for peer in peers]
-        cells.append(f"{min(ratios):.2f}x" if ratios else "")
+        cells.append(", ".join(f"{v / max(peers) if figure.endswith(RATE) else min(peers) / v:.2f}x"
+                               for v in ours if peers))
         print(f"| {figure} | " + " | ".join(cells) + " |")
 
 
@@ -121,13 +123,17 @@ def main() -> None:
     parser.add_argument("db", type=pathlib.Path, help="from make_shop.py")
     parser.add_argument("--only", help="the peers to run, comma-separated")
     parser.add_argument("--quick", action="store_true", help="leave out the analytical queries")
+    parser.add_argument("--sqlite", help="a folder with another libsqlite3 to run sqlmoat on too")
     args = parser.parse_args()
     db = str(args.db.resolve())
     with tempfile.TemporaryDirectory() as scratch, contextlib.ExitStack() as stack:
         peers = sqlite_servers(args.peers.resolve(), db, scratch)
-        race = Race({"sqlmoat": Server([args.sqlmoat, db]),
-                     **{name: server for name, server in peers.items()
-                        if not args.only or name in args.only.split(",")}}, stack)
+        ours = {"sqlmoat": Server([args.sqlmoat, db])}
+        if args.sqlite:
+            ours["sqlmoat, other SQLite"] = Server([args.sqlmoat, db],
+                                                   env={"LD_LIBRARY_PATH": args.sqlite})
+        race = Race(ours | {name: server for name, server in peers.items()
+                            if not args.only or name in args.only.split(",")}, stack)
         race.time_small_queries(5000)
         if not args.quick:
             race.time_queries("analytical queries, ms", HERE / "analytics.sql")
