@@ -10,6 +10,7 @@
 #include <stdint.h>
 #include <string.h>
 #include <sys/inotify.h>
+#include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -51,17 +52,19 @@ int moat_os_watch_directories(const moat_names *directories) {
 }
 
 bool moat_os_files_changed(int fd, const moat_names *names) {
-  _Alignas(struct inotify_event) char events[4096];
+  /* One read, since a busy file nearby can refill the queue as fast as it is emptied. */
+  int queued = 0;
+  ioctl(fd, FIONREAD, &queued);
+  g_autofree char *events = g_malloc((size_t)queued);
+  ssize_t length = read(fd, events, (size_t)queued);
   bool changed = false;
-  for (ssize_t length = 0; (length = read(fd, events, sizeof events)) > 0;) {
-    for (const char *at = events; at < events + length;) {
-      const struct inotify_event *event = (const struct inotify_event *)at;
-      changed |= (event->mask & IN_Q_OVERFLOW) != 0;
-      MOAT_EACH (name, *names) {
-        changed |= event->len > 0 && strcmp(event->name, *name) == 0;
-      }
-      at += sizeof *event + event->len;
+  for (ssize_t at = 0; at < length;) {
+    const struct inotify_event *event = (const struct inotify_event *)(events + at);
+    changed |= (event->mask & IN_Q_OVERFLOW) != 0;
+    MOAT_EACH (name, *names) {
+      changed |= event->len > 0 && strcmp(event->name, *name) == 0;
     }
+    at += (ssize_t)(sizeof *event + event->len);
   }
   return changed;
 }

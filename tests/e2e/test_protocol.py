@@ -202,6 +202,16 @@ class Notices(Protocol):
         self.assertIn("get_v", client.tools())
         self.assertEqual(client.notices, [])
 
+    def test_a_change_is_noticed_among_busy_neighbours(self):
+        client = self.open()
+        client.tools()
+        for table in "u", "v":
+            for neighbour in range(3000):
+                self.path.with_name(f"log{neighbour % 2}").write_text("line")
+            outside(self.path, f"CREATE TABLE {table}(a)")
+            self.assertEqual([client.receive()["method"] for _ in range(2)], [
+                "notifications/tools/list_changed", "notifications/resources/list_changed"])
+
     def test_the_modern_era_gets_only_what_it_subscribed_to(self):
         client = self.serve(self.path, *READ_WRITE, handshake=False)
 
