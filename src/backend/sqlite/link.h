@@ -28,7 +28,7 @@ sqlite3_stmt *moat_sqlite_prepare(sqlite3 *db, moat_context *context, const char
 bool moat_sqlite_read_header(sqlite3 *db, const char *name, int offset, void *bytes, int length);
 
 /* Both borrow the bytes. Text is UTF-8 whatever the file's encoding. */
-moat_value moat_sqlite_value(sqlite3_value *value);
+void moat_sqlite_read_column(sqlite3_stmt *statement, int column, moat_value *out);
 int moat_sqlite_bind_value(sqlite3_stmt *statement, int number, const moat_value *value);
 /* Steps a statement into a sink, if any. `to_the_end` goes on after the sink has had enough. */
 bool moat_sqlite_drain(sqlite3_stmt *statement, moat_context *context, moat_sink *sink,

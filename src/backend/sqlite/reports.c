@@ -42,7 +42,9 @@ bool moat_sqlite_metrics(sqlite3 *db, moat_context *context, const moat_scope *s
   for (size_t i = 0; i < G_N_ELEMENTS(pragmas) && moat_scope_allows_database(scope, "main"); i++) {
     sqlite3_stmt *query = moat_sqlite_prepare(db, context, "PRAGMA main.%s", pragmas[i]);
     if (query && sqlite3_step(query) == SQLITE_ROW) {
-      give(sink, pragmas[i], moat_sqlite_value(sqlite3_column_value(query, 0)));
+      moat_value value;
+      moat_sqlite_read_column(query, 0, &value);
+      give(sink, pragmas[i], value);
     }
     if (!query || sqlite3_finalize(query) != SQLITE_OK) {
       return moat_sqlite_fail(db, context);

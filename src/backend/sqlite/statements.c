@@ -24,22 +24,22 @@ sqlite3_stmt *moat_sqlite_prepare(sqlite3 *db, moat_context *context, const char
   return statement;
 }
 
-moat_value moat_sqlite_value(sqlite3_value *value) {
+void moat_sqlite_read_column(sqlite3_stmt *statement, int column, moat_value *out) {
+  sqlite3_value *value = sqlite3_column_value(statement, column);
   int type = sqlite3_value_type(value);
   if (type == SQLITE_INTEGER) {
-    return (moat_value){.type = MOAT_INTEGER, .integer = sqlite3_value_int64(value)};
+    *out = (moat_value){.type = MOAT_INTEGER, .integer = sqlite3_value_int64(value)};
+  } else if (type == SQLITE_FLOAT) {
+    *out = (moat_value){.type = MOAT_REAL, .real = sqlite3_value_double(value)};
+  } else if (type == SQLITE_NULL) {
+    *out = (moat_value){.type = MOAT_NULL};
+  } else {
+    const char *bytes =
+        type == SQLITE_TEXT ? (const void *)sqlite3_value_text(value) : sqlite3_value_blob(value);
+    *out = (moat_value){.type = type == SQLITE_TEXT ? MOAT_TEXT : MOAT_BLOB,
+                        .bytes = bytes ? bytes : "",
+                        .length = bytes ? (size_t)sqlite3_value_bytes(value) : 0};
   }
-  if (type == SQLITE_FLOAT) {
-    return (moat_value){.type = MOAT_REAL, .real = sqlite3_value_double(value)};
-  }
-  if (type == SQLITE_NULL) {
-    return (moat_value){.type = MOAT_NULL};
-  }
-  const char *bytes =
-      type == SQLITE_TEXT ? (const void *)sqlite3_value_text(value) : sqlite3_value_blob(value);
-  return (moat_value){.type = type == SQLITE_TEXT ? MOAT_TEXT : MOAT_BLOB,
-                      .bytes = bytes ? bytes : "",
-                      .length = bytes ? (size_t)sqlite3_value_bytes(value) : 0};
 }
 
 int moat_sqlite_bind_value(sqlite3_stmt *statement, int number, const moat_value *value) {
@@ -80,8 +80,7 @@ static bool holds_integers(sqlite3_stmt *statement, int column) {
 
 static bool read_row(sqlite3_stmt *statement, moat_value *values, int count) {
   for (int i = 0; i < count; i++) {
-    sqlite3_value *value = sqlite3_column_value(statement, i);
-    values[i] = moat_sqlite_value(value);
+    moat_sqlite_read_column(statement, i, &values[i]);
     if (values[i].type == MOAT_INTEGER && fabs((double)values[i].integer) >= 0x1p53) {
       values[i].untyped = !holds_integers(statement, i);
     }

@@ -82,7 +82,8 @@ static bool show_row(moat_rows *rows, moat_packed key, const moat_value **values
   if (status == SQLITE_ROW) {
     moat_value *row = MOAT_NEW_ARRAY(arena, moat_value, rows->table->columns.count);
     for (size_t i = 0; i < rows->table->columns.count; i++) {
-      moat_value value = moat_sqlite_value(sqlite3_column_value(show, (int)i));
+      moat_value value;
+      moat_sqlite_read_column(show, (int)i, &value);
       moat_type type = rows->table->columns.items[i].type;
       value.untyped = type != MOAT_TYPE_INTEGER && type != MOAT_TYPE_DECIMAL;
       row[i] = moat_value_copy(arena, &value);
