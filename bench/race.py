@@ -7,6 +7,7 @@ the audit log included.
 import argparse
 import contextlib
 import pathlib
+import random
 import statistics
 import tempfile
 from collections.abc import Iterable
@@ -57,6 +58,7 @@ def pages(count: int) -> list[str]:
 class Race:
     def __init__(self, servers: dict[str, Server], stack: contextlib.ExitStack) -> None:
         self.servers = servers
+        self.order = random.Random(1)
         self.figures: Figures = {}
         self.clients: dict[str, Client] = {}
         for name, server in servers.items():
@@ -73,9 +75,10 @@ class Race:
         self.figures.setdefault(figure, {})[name] = value
 
     def in_turns(self, statements: Iterable[str]) -> dict[str, list[float]]:
+        """The order changes, since what ran just before decides how warm the processor is."""
         runs: dict[str, list[float]] = {name: [] for name in self.clients}
         for sql in statements:
-            for name, client in self.clients.items():
+            for name, client in self.order.sample(list(self.clients.items()), len(runs)):
                 client.call(self.servers[name].tool, sql=sql)
                 runs[name].append(client.last_s * 1000)
         return runs
