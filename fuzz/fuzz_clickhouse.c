@@ -82,10 +82,19 @@ static void check_statement(moat_arena *arena, const GString *sql) {
   }
 }
 
+static size_t count_types(const moat_ch_type *type) {
+  size_t count = 1;
+  MOAT_EACH (member, type->members) {
+    count += count_types(member);
+  }
+  return count;
+}
+
 /* The first line is the type, and the rest the field. */
 static void check_field(moat_arena *arena, const GString *text) {
   size_t split = strcspn(text->str, "\n");
   moat_ch_type type = moat_ch_type_parse(arena, moat_arena_copy(arena, text->str, split));
+  moat_fuzz_require(count_types(&type) <= split + 1, "a type outgrows its text: %s", text->str);
   split += split < text->len;
   char *field = moat_arena_copy(arena, text->str + split, text->len - split);
   moat_value value;

@@ -54,7 +54,8 @@ static void read_arguments(moat_arena *arena, const moat_ch_token *name, int dep
       bool is_precision = at == name + 2 && moat_ch_token_in(name, "Decimal");
       type->scale = is_precision ? 0 : number_in(at);
     } else if (has_members && depth < MOAT_CH_MAX_NESTING) {
-      bool named = at[1].type == CH_ID;
+      /* A comma is no name: the type after it would be read twice, at every level. */
+      bool named = at->type != CH_COMMA && at[1].type == CH_ID;
       moat_ch_type member = read_type(arena, at + named, depth + 1);
       member.name = named ? moat_ch_token_value(arena, at) : NULL;
       *MOAT_PUSH(arena, type->members) = member;
