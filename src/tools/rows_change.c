@@ -118,6 +118,13 @@ static bool holds_null(const field_list *key) {
   return has_null;
 }
 
+/* By a trigger or ON CONFLICT IGNORE. Only a message depends on it, so a guess will do. */
+static bool may_skip_changes(const moat_table *table) {
+  return table->triggers.count > 0 ||
+         (table->sql &&
+          g_regex_match_simple("ignore", table->sql, G_REGEX_CASELESS | G_REGEX_RAW, 0));
+}
+
 /* Appends the WHERE clause, and sets what to say if it matches nothing. */
 static bool put_key(moat_builder *builder, const field_list *key, moat_request *request) {
   if (!put_key_conditions(builder, key)) {
@@ -125,9 +132,10 @@ static bool put_key(moat_builder *builder, const field_list *key, moat_request *
   }
   bool has_null = holds_null(key);
   request->if_no_row = moat_arena_printf(
-      builder->schema.arena, "no row of \"%s\" has that key%s.",
+      builder->schema.arena, "no row of \"%s\" has that key%s%s.",
       shown(builder, builder->table->name),
-      has_null && builder->rowid.name ? ", or several have: then give the rowid as the key" : "");
+      has_null && builder->rowid.name ? ", or several have: then give the rowid as the key" : "",
+      may_skip_changes(builder->table) ? ", or a trigger or constraint ignored the change" : "");
   if (has_null) { /* SQLite lets rows share a key that holds a NULL */
     moat_builder_put_table(builder, " AND (SELECT count(*) FROM ");
     builder->conditions = 0;

@@ -209,6 +209,12 @@ class Rows(Case):
                 self.assertEqual(self.client.ok(f"get_{table}")["rows"], [])
         self.assertEqual(self.client.ok("get_bare")["columns"], ["_rowid_", "rowid", "n"])
 
+    def test_an_ignored_change_is_not_blamed_on_the_key_alone(self):
+        outside(self.path, "CREATE TABLE shy(id INTEGER PRIMARY KEY, n UNIQUE ON CONFLICT IGNORE)")
+        outside(self.path, "INSERT INTO shy VALUES (1, 1), (2, 2)")
+        self.assertIn("ignored", self.client.fails("update_shy", row_id=1, data={"n": 2}))
+        self.assertNotIn("ignored", self.client.fails("update_t", row_id=9, data={"n": 2}))
+
     def test_a_key_that_two_rows_share_changes_neither(self):
         outside(self.path, "INSERT INTO pair VALUES (1, NULL, 1), (1, NULL, 2)")
         self.assertIn("several", self.client.fails("delete_pair", key={"a": 1, "b": None}))
