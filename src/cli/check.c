@@ -51,7 +51,9 @@ static void judge_line(void *data, const char *text, size_t length) {
     moat_verdict verdict = {
         .class = MOAT_CLASS_DESTRUCTIVE,
         .rule = text ? MOAT_RULE_INVALID : MOAT_RULE_LIMIT,
-        .reason = moat_arena_printf(c->arena, "line %zu: %s", c->lines.number, error.message)};
+        .reason = moat_arena_printf(
+            c->arena, "line %zu: %s. Put one {\"sql\": …} on each line, ended by LF or CRLF.",
+            c->lines.number, error.message)};
     moat_verdict_put(c->out, &verdict, &(moat_facts){.arena = c->arena});
     g_string_append_c(c->out, '\n');
   }

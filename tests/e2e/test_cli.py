@@ -121,7 +121,7 @@ class Commands(Case):
         verdicts = [json.loads(line) for line in done.stdout.splitlines()]
         self.assertEqual(done.returncode, 0)
         self.assertEqual([v["rule"] for v in verdicts], [None, "invalid", "syntax", "invalid"])
-        self.assertIn("line 3", verdicts[1]["reason"])
+        self.assertRegex(verdicts[1]["reason"], "line 3: .* on each line")
 
     def test_a_bad_start_names_its_cause(self):
         path = self.database(SCHEMA)
