@@ -156,7 +156,8 @@ const char *moat_referee_objection(const moat_referee *referee, moat_arena *aren
   }
   attempt whole = prepare(referee->db, arena, text, -1);
   if (g_strcmp0(facts.rule, MOAT_RULE_SYNTAX) == 0) {
-    bool on_purpose = g_str_has_suffix(facts.refusal, ":name");
+    bool on_purpose = g_str_has_suffix(facts.refusal, ":name") ||
+                      g_str_has_suffix(facts.refusal, "quote the name.");
     bool parsed = whole.prepared || (referee->single_errors && got_to_the_end(whole.error));
     return parsed && !on_purpose ? facts.refusal : NULL;
   }

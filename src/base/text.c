@@ -42,6 +42,16 @@ size_t moat_text_fit(const char *bytes, size_t length, size_t limit) {
   return limit;
 }
 
+gunichar moat_text_wide_space(const char *bytes, size_t length) {
+  enum { FIRST_LEAD_BYTE = 0xC2 };
+  for (size_t at = 0; at < length; at++) {
+    if ((guchar)bytes[at] >= FIRST_LEAD_BYTE && g_unichar_isspace(g_utf8_get_char(bytes + at))) {
+      return g_utf8_get_char(bytes + at);
+    }
+  }
+  return 0;
+}
+
 static bool is_visible(gunichar c) {
   switch (g_unichar_type(c)) {
   case G_UNICODE_CONTROL:

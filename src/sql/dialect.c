@@ -1,6 +1,7 @@
 #include "sql/dialect.h"
 
 #include "base/limits.h"
+#include "base/text.h"
 
 const moat_dialect *moat_dialect_of(moat_engine engine) {
   static const moat_dialect *const dialects[MOAT_ENGINE_CLICKHOUSE + 1] = {
@@ -26,11 +27,14 @@ const char *moat_dialect_parse(const moat_dialect *dialect, const char *sql, siz
   }
   const char *text = moat_arena_copy(facts->arena, sql, length);
   const char *stop = NULL;
-  if (g_utf8_validate_len(text, length, &stop)) {
-    dialect->parse(text, length, facts);
-  } else {
+  if (!g_utf8_validate_len(text, length, &stop)) {
     moat_facts_syntax_error(facts, text, length, (size_t)(stop - text),
                             *stop ? "the SQL is not valid UTF-8" : "the SQL has a NUL character");
+    return text;
   }
+  if (dialect->scan_bare_words && moat_text_wide_space(text, length)) {
+    dialect->scan_bare_words(text, facts);
+  }
+  dialect->parse(text, length, facts);
   return text;
 }

@@ -49,6 +49,16 @@ void moat_facts_second_statement(moat_facts *facts, const char *sql, size_t leng
                     moat_text_position(facts->arena, sql, length, offset));
 }
 
+void moat_facts_bare_word(moat_facts *facts, const char *word, size_t length) {
+  gunichar space = facts->rule ? 0 : moat_text_wide_space(word, length);
+  if (space) {
+    moat_facts_forbid(facts, MOAT_RULE_SYNTAX,
+                      "\"%s\" holds U+%04X, which looks like a space, but the engine would read it "
+                      "as a letter. Put a plain space there, or quote the name.",
+                      moat_text_excerpt(facts->arena, word, length), space);
+  }
+}
+
 void moat_facts_access(moat_facts *facts, moat_access access) {
   *MOAT_PUSH(facts->arena, facts->accesses) = access;
 }

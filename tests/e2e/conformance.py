@@ -18,6 +18,7 @@ class Conformance:
     transactional = True  # rolls back, counts what changed, and takes batches
     unique_keys = True  # has update_ and delete_ tools
     hides_columns = True
+    takes_any_space = False  # a no-break space is a space to the engine, not a letter
     stable_order = True  # pages of an unordered query do not overlap
 
     tables = [
@@ -129,6 +130,19 @@ class Conformance:
         self.assertIn("people", client.fails("query", sql="SELECT 1 FROM peeple"))
         self.assertRefused(client.fails("query", sql="SELECT 1 FROM FROM"), "syntax")
         self.assertEqual(client.rows("SELECT 1"), [[1]])
+
+    def test_a_no_break_space_never_turns_a_clause_into_an_alias(self):
+        client = self.start()
+        for space in "\u00a0", "\u202f", "\u3000":
+            for sql, rows in [(f"SELECT count(*) FROM{space}people", [[5]]),
+                              (f"SELECT id FROM pets LIMIT{space}0", [])]:
+                with self.subTest(ascii(sql)):
+                    if self.takes_any_space:
+                        self.assertEqual(client.rows(sql), rows)
+                    else:
+                        self.assertIn(f"U+{ord(space):04X}", client.fails("query", sql=sql))
+            self.assertEqual(client.rows(f"SELECT 'a{space}b' AS \"c{space}d\" /*{space}*/"),
+                             [[f"a{space}b"]])
 
     def test_what_no_mode_allows(self):
         client = self.start(*ADMIN)

@@ -2,6 +2,8 @@
 
 #include "base/text.h"
 
+#include <string.h>
+
 moat_pg_outline *moat_pg_outline_of(const moat_facts *facts) {
   return facts->tree;
 }
@@ -19,6 +21,16 @@ static void parse(const char *sql, size_t length, moat_facts *facts) {
     facts->tree = MOAT_NEW(facts->arena, moat_pg_outline);
     moat_pg_outline_of(facts)->statement = statement;
     moat_pg_bind(facts, NULL);
+  }
+}
+
+static void scan_bare_words(const char *sql, moat_facts *facts) {
+  moat_pg_tokens tokens = {0};
+  moat_pg_scan(facts->arena, sql, &tokens);
+  MOAT_EACH (token, tokens) {
+    if (!memchr(token->text, '"', token->length) && moat_pg_token_name(facts->arena, token)) {
+      moat_facts_bare_word(facts, token->text, token->length);
+    }
   }
 }
 
@@ -48,6 +60,7 @@ const moat_dialect moat_postgres_dialect = {
     .title = "PostgreSQL",
     .parameter_help = "Write $1, $2, … for params.",
     .parse = parse,
+    .scan_bare_words = scan_bare_words,
     .put_name = put_name,
     .put_parameter = put_parameter,
     .put_sample = put_sample,

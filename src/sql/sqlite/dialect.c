@@ -1,8 +1,10 @@
 /* SQLite's dialect: one statement into facts, and the spellings of generated SQL. */
 #include "base/text.h"
+#include "sql/sqlite/syntax.h"
 #include "sql/sqlite/walk.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 static const char *refusal_of(const moat_node *statement) {
   switch (statement->kind) {
@@ -97,6 +99,14 @@ static void parse(const char *sql, size_t length, moat_facts *facts) {
   moat_sqlite_bind(facts, NULL);
 }
 
+static void scan_bare_words(const char *sql, moat_facts *facts) {
+  for (moat_token token = {0}; moat_sqlite_lex(sql, &token);) {
+    if (!strchr("'\"`[", sql[token.start])) {
+      moat_facts_bare_word(facts, sql + token.start, token.end - token.start);
+    }
+  }
+}
+
 static void put_name(GString *out, const char *name) {
   moat_text_put_quoted(out, name, '"');
 }
@@ -146,6 +156,7 @@ const moat_dialect moat_sqlite_dialect = {
     .title = "SQLite",
     .parameter_help = "Write each parameter as ?.",
     .parse = parse,
+    .scan_bare_words = scan_bare_words,
     .put_name = put_name,
     .put_parameter = put_parameter,
     .put_sample = put_sample,

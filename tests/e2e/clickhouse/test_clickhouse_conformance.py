@@ -7,6 +7,7 @@ from local_server import ClickHouseCase
 
 class ClickHouse(Conformance, ClickHouseCase):
     transactional = unique_keys = hides_columns = stable_order = False
+    takes_any_space = True
 
     tables = [
         "CREATE TABLE people (id Int32, name String, secret Nullable(String)) ORDER BY id",
