@@ -1,6 +1,7 @@
 /* Resolves the names that the parser found. */
 #include "backend/clickhouse/link.h"
 #include "base/text.h"
+#include "sql/clickhouse/tokens.h"
 
 #include <string.h>
 
@@ -121,7 +122,7 @@ static bool bind_tree(binding *b, const moat_ch_tree *tree, const char *function
 
 static bool load_user_functions(binding *b) {
   moat_ch_rows rows = {0};
-  b->user_functions = moat_arena_table(b->facts->arena, g_str_hash, g_str_equal);
+  b->user_functions = moat_ch_new_index(b->facts->arena);
   bool ok = moat_ch_select(b->link, b->context,
                            "SELECT name, if(origin = 'SQLUserDefined', create_query, '') "
                            "FROM system.functions WHERE origin != 'System'",
@@ -177,7 +178,7 @@ bool moat_ch_bind(moat_backend *backend, moat_context *context, const moat_state
       return false;
     }
   }
-  b.seen_calls = moat_arena_table(facts->arena, g_str_hash, g_str_equal);
+  b.seen_calls = moat_ch_new_index(facts->arena);
   facts->accesses.count = 0;
   bool ok = bind_tree(&b, facts->tree, NULL);
   for (size_t i = 0; ok && i < b.pending.count; i++) {

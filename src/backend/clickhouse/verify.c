@@ -2,6 +2,7 @@
  * "Kind detail (alias a) (children n)". A name can forge more lines, but it can hide none. */
 #include "backend/clickhouse/link.h"
 #include "base/text.h"
+#include "sql/clickhouse/tokens.h"
 
 #include <string.h>
 
@@ -47,7 +48,7 @@ static void check_statement(moat_facts *facts, const char *kind, const char *det
 
 static GHashTable *known_tables(const moat_facts *facts) {
   const moat_ch_tree *tree = facts->tree;
-  GHashTable *known = moat_arena_table(facts->arena, g_str_hash, g_str_equal);
+  GHashTable *known = moat_ch_new_index(facts->arena);
   MOAT_EACH (reference, tree->references) {
     const moat_access *access = &reference->access;
     if (access->table) {
