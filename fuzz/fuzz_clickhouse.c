@@ -1,6 +1,6 @@
 /* ClickHouse's grammar takes any text, and its verdict holds for the span that would be sent. The
  * same text also serves as a type and a field of a result. */
-#include "backend/clickhouse/types.h"
+#include "backend/clickhouse/encode.h"
 #include "base/json.h"
 #include "sql/clickhouse/clickhouse.h"
 #include "support/fuzz.h"
@@ -102,7 +102,7 @@ static void check_field(moat_arena *arena, const GString *text) {
     GString *out = moat_arena_string(arena);
     moat_value_put(out, &value);
     moat_fuzz_require(moat_json_salvage(arena, out->str, out->len), "bad JSON: %s", out->str);
-    moat_ch_encode(out, &type, &value, &(moat_error){arena});
+    moat_ch_encode(&(moat_ch_encoder){&(moat_error){arena}}, out, &type, &value);
   }
 }
 

@@ -79,6 +79,9 @@ path(A) ::= name(D) DOT name(N). { A = (moat_ch_path){D, N}; }
 %type type {moat_ch_span}
 type(A) ::= name(N). [SHORT]            { A = (moat_ch_span){N, N}; }
 type(A) ::= name(N) LP type_words RP(E). { A = (moat_ch_span){N, E}; }
+%type long_type {moat_ch_span}
+long_type(A) ::= type(A).
+long_type(A) ::= long_type(A) type(T). { A.last = T.last; } // INT UNSIGNED, CHAR VARYING(3)
 type_words ::= .
 type_words ::= type_words name.
 type_words ::= type_words STRING|NUMBER|BYTES|COMMA|EQ|MINUS|PLUS|DOT|NOT_NULL|COMMENT.
@@ -160,7 +163,7 @@ value ::= LB RB.
 value ::= LB list RB.
 value ::= LBRACE RBRACE.
 value ::= LBRACE list RBRACE.
-value ::= LBRACE name(N) COLON type(T) RBRACE. { moat_ch_parameter_use(r, N, T); }
+value ::= LBRACE name(N) COLON long_type(T) RBRACE. { moat_ch_parameter_use(r, N, T); }
 value ::= operand LB RB.
 value ::= operand LB item RB.
 value ::= operand DOT name(N) LP list(L) RP. { moat_ch_call(r, N, &L); } // t.COLUMNS('a')
@@ -592,4 +595,4 @@ partition ::= MINUS NUMBER.
 partition ::= ID STRING.
 partition ::= ID(N) LP arguments(L) RP. { moat_ch_call(r, N, &L); }
 partition ::= LP arguments RP.
-partition ::= LBRACE name(N) COLON type(T) RBRACE. { moat_ch_parameter_use(r, N, T); }
+partition ::= LBRACE name(N) COLON long_type(T) RBRACE. { moat_ch_parameter_use(r, N, T); }

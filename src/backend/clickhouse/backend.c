@@ -1,6 +1,5 @@
 /* ClickHouse behind the gate. It has no transactions, so every decision comes before the run. */
 #include "backend/clickhouse/link.h"
-#include "backend/clickhouse/types.h"
 #include "base/text.h"
 
 #include <string.h>
@@ -36,47 +35,6 @@ static bool begin(moat_backend *backend, moat_context *context, const moat_plan 
 static void end(moat_backend *backend, moat_context *context) {
   (void)context;
   ((moat_ch_link *)backend)->prepared = (moat_ch_query){0};
-}
-
-/* 3 for "p3"; 0 for any other kind of name. */
-static size_t number_in(const char *name) {
-  guint64 number = 0;
-  return *name == 'p' && g_ascii_string_to_unsigned(name + 1, 10, 1, G_MAXINT, &number, NULL)
-             ? number
-             : 0;
-}
-
-/* p1, p2, … go by their numbers, and other names in the order that they first appear. */
-static bool put_parameters(GString *out, const moat_ch_tree *tree, const moat_statement *statement,
-                           moat_error *error) {
-  bool numbered = true;
-  size_t highest = 0;
-  MOAT_EACH (parameter, tree->parameters) {
-    numbered &= number_in(parameter->name) > 0;
-    highest = MAX(highest, number_in(parameter->name));
-  }
-  size_t wanted = numbered ? highest : tree->parameters.count;
-  if (statement->param_count != wanted) {
-    return (tree->keeps_parameters && statement->param_count == 0) ||
-           moat_fail(error, "the statement takes %zu params, and %zu were given. %s", wanted,
-                     statement->param_count, moat_clickhouse_dialect.parameter_help);
-  }
-  GString *text = moat_arena_string(error->arena);
-  for (size_t i = 0; i < tree->parameters.count; i++) {
-    const moat_ch_parameter *parameter = &tree->parameters.items[i];
-    moat_ch_type type = moat_ch_type_parse(error->arena, parameter->type);
-    const moat_value *value = &statement->params[numbered ? number_in(parameter->name) - 1 : i];
-    if (!moat_ch_encode(g_string_truncate(text, 0), &type, value, error)) {
-      error->message =
-          moat_arena_printf(error->arena, "parameter %s of type %s: %s",
-                            moat_text_shown(error->arena, parameter->name),
-                            moat_text_shown(error->arena, parameter->type), error->message);
-      return false;
-    }
-    moat_ch_put_argument(out, moat_arena_printf(error->arena, "param_%s", parameter->name),
-                         text->str, text->len);
-  }
-  return true;
 }
 
 /* The server can find a name that no rule has seen, now or later. And a dry run should fail where
@@ -128,7 +86,7 @@ static bool prepare(moat_backend *backend, moat_context *context, const moat_sta
                          .has_totals = tree->has_totals,
                          .is_callers = true};
   moat_ch_put_argument(arguments, "database", link->database, strlen(link->database));
-  if (!put_parameters(arguments, tree, statement, &context->error)) {
+  if (!moat_ch_put_parameters(link, context, arguments, tree, statement)) {
     return false;
   }
   if (!query.writes && !cut_closing_clauses(&query, arguments, facts)) {

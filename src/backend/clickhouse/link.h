@@ -21,6 +21,7 @@ typedef struct {
   moat_arena *arena;
   const char *database; /* the current one */
   GString *settings;    /* sent with every request */
+  const char *zone;     /* of times whose type names none */
   int readonly;
   bool is_stale; /* the server has rejected a setting since */
   bool may_limit_time;
@@ -79,6 +80,11 @@ bool moat_ch_collect(moat_ch_link *link, moat_context *context, const moat_ch_qu
 /* The same for SQL with the String parameters a and b, each of which may be NULL. */
 bool moat_ch_select(moat_ch_link *link, moat_context *context, const char *sql, const char *a,
                     const char *b, moat_ch_rows *rows);
+
+/* parameters.c: p1, p2, … go by their numbers, and other names in the order that they first appear.
+ * Fails where the server would alter a value unasked, which may take queries to find out. */
+bool moat_ch_put_parameters(moat_ch_link *link, moat_context *context, GString *out,
+                            const moat_ch_tree *tree, const moat_statement *statement);
 
 /* schema.c */
 const moat_catalog *moat_ch_catalog(moat_backend *backend, moat_context *context);

@@ -1,6 +1,6 @@
 /* Questions to the server about a few names, which need no new catalog. */
+#include "backend/clickhouse/encode.h"
 #include "backend/clickhouse/link.h"
-#include "backend/clickhouse/types.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 /* Queries under the settings that the account's profile allows. */
+#include "backend/clickhouse/encode.h"
 #include "backend/clickhouse/link.h"
-#include "backend/clickhouse/types.h"
 #include "base/secret.h"
 
 #include <string.h>
@@ -203,7 +203,8 @@ bool moat_ch_connect(moat_ch_link *link, moat_context *context) {
   GString *sql = g_string_append(
       moat_arena_string(context->arena),
       "SELECT name, value, toString(readonly OR min IS NOT NULL OR max IS NOT NULL), "
-      "currentDatabase() FROM system.settings WHERE name IN ('readonly', 'max_execution_time'");
+      "currentDatabase(), timezone() FROM system.settings "
+      "WHERE name IN ('readonly', 'max_execution_time'");
   for (size_t i = 0; i < G_N_ELEMENTS(wanted_settings); i++) {
     g_string_append_printf(sql, ", '%s'", wanted_settings[i].name);
   }
@@ -218,8 +219,9 @@ bool moat_ch_connect(moat_ch_link *link, moat_context *context) {
       (rows.count > 0 || moat_fail(&context->error, "the account cannot read system.settings"));
   if (ok) {
     moat_arena *arena = moat_arena_new();
-    link->profile = (moat_ch_profile){arena, moat_arena_strdup(arena, rows.items[0][3]),
-                                      moat_arena_string(arena)};
+    link->profile =
+        (moat_ch_profile){arena, moat_arena_strdup(arena, rows.items[0][3]),
+                          moat_arena_string(arena), moat_arena_strdup(arena, rows.items[0][4])};
   }
   for (size_t i = 0; ok && i < rows.count; i++) {
     ok = take_setting(&link->profile, rows.items[i], &context->error);

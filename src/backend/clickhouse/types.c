@@ -1,20 +1,40 @@
 #include "backend/clickhouse/types.h"
 
+#include "sql/clickhouse/clickhouse.h"
 #include "sql/clickhouse/tokens.h"
 
 #include <clickhouse.h>
 #include <string.h>
 
-enum { DEFAULT_SECOND_DIGITS = 3 };
+enum { DEFAULT_SECOND_DIGITS = 3, MAX_SCALE = 76 };
 
+/* The names in system.data_type_families, each by its first word. */
 static const struct {
   const char *names;
   moat_ch_kind kind;
-} kinds[] = {
-    {"Int8 Int16 Int32 Int64 Int128 Int256 UInt*", MOAT_CH_INTEGER},
-    {"Float* BFloat16 Double", MOAT_CH_FLOAT},
-    {"Decimal*", MOAT_CH_DECIMAL},
-    {"Bool*", MOAT_CH_BOOLEAN},
+  unsigned bits;
+  moat_ch_reading reading;
+} families[] = {
+    {"Int8 UInt8 TINYINT INT1 BYTE", MOAT_CH_INTEGER, 8},
+    {"Int16 UInt16 SMALLINT YEAR", MOAT_CH_INTEGER, 16},
+    {"Int32 UInt32 INT INTEGER MEDIUMINT", MOAT_CH_INTEGER, 32},
+    {"Int64 UInt64 BIGINT SIGNED UNSIGNED BIT SET Interval*", MOAT_CH_INTEGER, 64},
+    {"Int128 UInt128", MOAT_CH_INTEGER, 128},
+    {"Int256 UInt256", MOAT_CH_INTEGER, 256},
+    {"BFloat16", MOAT_CH_FLOAT, 16},
+    {"Float32 FLOAT REAL SINGLE", MOAT_CH_FLOAT, 32},
+    {"Float64 DOUBLE", MOAT_CH_FLOAT, 64},
+    {"Decimal32 Decimal64 Decimal128 Decimal256 Decimal DEC NUMERIC FIXED", MOAT_CH_DECIMAL},
+    {"Bool BOOLEAN", MOAT_CH_BOOLEAN},
+    {"Date", MOAT_CH_TEXT, 16, MOAT_CH_DATE},
+    {"Date32", MOAT_CH_TEXT, 32, MOAT_CH_DATE},
+    {"DateTime DateTime32 TIMESTAMP", MOAT_CH_TEXT, 32, MOAT_CH_DATE_TIME},
+    {"DateTime64", MOAT_CH_TEXT, 64, MOAT_CH_DATE_TIME},
+    {"Time", MOAT_CH_TEXT, 32, MOAT_CH_TIME},
+    {"Time64", MOAT_CH_TEXT, 64, MOAT_CH_TIME},
+    {"String FixedString Enum Enum8 Enum16 UUID IPv4 IPv6 INET4 INET6 *CHAR CHARACTER VARCHAR2 "
+     "NATIONAL *TEXT *BLOB CLOB *BINARY BYTEA",
+     MOAT_CH_TEXT, 0, MOAT_CH_VERBATIM},
     {"JSON", MOAT_CH_DOCUMENT},
     {"AggregateFunction", MOAT_CH_BYTES},
     {"Array Nested QBit Ring *LineString *Polygon MultiPoint", MOAT_CH_ARRAY},
@@ -22,40 +42,61 @@ static const struct {
     {"Map", MOAT_CH_MAP},
 };
 
-static const struct {
-  const char *name, *first_day, *last_day;
-} calendars[] = {
-    {"Date", "1970-01-01", "2149-06-06"},
-    {"Date32", "1900-01-01", "2299-12-31"},
-    {"DateTime", "1970-01-01", "2106-02-07"},
-    {"DateTime64", "0000-01-01", "9999-12-31"},
-};
+static moat_ch_type type_named(const char *family) {
+  moat_ch_type type = {.kind = MOAT_CH_TEXT,
+                       .nullable = moat_ch_listed("Dynamic Variant Geometry Nothing", family),
+                       .is_signed = !moat_ch_listed("UInt* UNSIGNED YEAR BIT SET", family),
+                       .scale =
+                           moat_ch_listed("DateTime64 Time64", family) ? DEFAULT_SECOND_DIGITS : 0};
+  for (size_t i = 0; i < G_N_ELEMENTS(families); i++) {
+    if (moat_ch_listed(families[i].names, family)) {
+      type.kind = families[i].kind;
+      type.bits = families[i].bits;
+      type.reading = families[i].reading;
+      break;
+    }
+  }
+  return type;
+}
 
-static unsigned number_in(const moat_ch_token *token) {
-  const char *digits = token->text + strspn(token->text, G_CSET_A_2_Z G_CSET_a_2_z);
-  return (unsigned)g_ascii_strtoull(digits, NULL, 10);
+/* Takes a zone, a precision or a scale. One that is spelt in an unusual way, such as 0x2, leaves
+ * the type opaque. */
+static void read_measure(moat_arena *arena, const moat_ch_token *at, bool is_precision,
+                         moat_ch_type *type) {
+  const char *text = moat_ch_token_value(arena, at);
+  guint64 number = 0;
+  if (at->type == CH_STRING) {
+    type->zone = *text ? text : NULL;
+  } else if (!g_ascii_string_to_unsigned(text, 10, 0, MAX_SCALE, &number, NULL)) {
+    *type = (moat_ch_type){.kind = MOAT_CH_TEXT};
+  } else if (!is_precision) {
+    type->scale = (unsigned)number;
+    type->bits = number > 0 ? 64 : type->bits; /* DateTime(3) is DateTime64(3) */
+  }
 }
 
 static moat_ch_type read_type(moat_arena *arena, const moat_ch_token *name, int depth);
 
 /* Reads what stands between the brackets after `name`. */
-static void read_arguments(moat_arena *arena, const moat_ch_token *name, int depth,
-                           moat_ch_type *type) {
+static void read_arguments(moat_arena *arena, const moat_ch_token *name, const char *family,
+                           int depth, moat_ch_type *type) {
   bool has_members = type->kind >= MOAT_CH_ARRAY ||
-                     moat_ch_token_in(name, "Nullable LowCardinality SimpleAggregateFunction");
+                     moat_ch_listed("Nullable LowCardinality SimpleAggregateFunction", family);
   for (const moat_ch_token *at = name + 2; at->type > MOAT_CH_END && at->depth > name->depth;
        at++) {
-    if (at->depth > name->depth + 1 || (at != name + 2 && at[-1].type != CH_COMMA)) {
+    /* A comma starts nothing: the type after it would be read twice, at every level. */
+    if (at->depth > name->depth + 1 || at->type == CH_COMMA ||
+        (at != name + 2 && at[-1].type != CH_COMMA)) {
       continue;
     }
-    if (at->type == CH_STRING && moat_ch_token_in(name, "Enum*")) {
+    if (at->type == CH_STRING && moat_ch_listed("Enum*", family)) {
       *MOAT_PUSH(arena, type->enum_values) = moat_ch_token_value(arena, at);
-    } else if (at->type == CH_NUMBER) {
-      bool is_precision = at == name + 2 && moat_ch_token_in(name, "Decimal");
-      type->scale = is_precision ? 0 : number_in(at);
-    } else if (has_members && depth < MOAT_CH_MAX_NESTING) {
-      /* A comma is no name: the type after it would be read twice, at every level. */
-      bool named = at->type != CH_COMMA && at[1].type == CH_ID;
+    } else if (type->kind == MOAT_CH_DECIMAL || type->reading >= MOAT_CH_DATE_TIME) {
+      read_measure(arena, at, at == name + 2 && moat_ch_listed("Decimal DEC NUMERIC FIXED", family),
+                   type);
+    } else if (has_members && at->type != CH_NUMBER && depth < MOAT_CH_MAX_NESTING) {
+      bool named = moat_ch_listed("Tuple Nested", family) &&
+                   (at[1].type == CH_ID || at[1].type == CH_QUOTED);
       moat_ch_type member = read_type(arena, at + named, depth + 1);
       member.name = named ? moat_ch_token_value(arena, at) : NULL;
       *MOAT_PUSH(arena, type->members) = member;
@@ -63,42 +104,42 @@ static void read_arguments(moat_arena *arena, const moat_ch_token *name, int dep
   }
 }
 
+static const moat_ch_token *last_of_type(const moat_ch_token *name) {
+  const moat_ch_token *last = name;
+  while (last[1].type > MOAT_CH_END && last[1].depth >= name->depth &&
+         (last[1].depth > name->depth || last[1].type != CH_COMMA)) {
+    last++;
+  }
+  return last;
+}
+
 static moat_ch_type read_type(moat_arena *arena, const moat_ch_token *name, int depth) {
-  moat_ch_type type = {.kind = MOAT_CH_TEXT,
-                       .nullable = moat_ch_token_in(name, "Dynamic Variant Geometry Nothing")};
-  for (size_t i = 0; i < G_N_ELEMENTS(kinds) && type.kind == MOAT_CH_TEXT; i++) {
-    type.kind = moat_ch_token_in(name, kinds[i].names) ? kinds[i].kind : MOAT_CH_TEXT;
-  }
-  if (type.kind == MOAT_CH_INTEGER) {
-    type.is_signed = g_ascii_toupper(*name->text) == 'I';
-    type.bits = number_in(name);
-  }
-  for (size_t i = 0; i < G_N_ELEMENTS(calendars); i++) {
-    if (moat_ch_token_in(name, calendars[i].name)) {
-      type.first_day = calendars[i].first_day;
-      type.last_day = calendars[i].last_day;
-      type.scale = moat_ch_token_in(name, "DateTime64") ? DEFAULT_SECOND_DIGITS : 0;
-    }
-  }
+  const char *family = moat_ch_token_value(arena, name);
+  const moat_ch_token *last = last_of_type(name);
+  moat_ch_type type = type_named(family);
+  type.is_signed &= !moat_ch_token_in(name + 1, "UNSIGNED") && !moat_ch_token_in(last, "UNSIGNED");
   if (name[1].type == CH_LP) {
-    read_arguments(arena, name, depth, &type);
+    read_arguments(arena, name, family, depth, &type);
   }
-  if (moat_ch_token_in(name, "Nested")) {
+  if (moat_ch_listed("Nested", family)) {
     moat_ch_type row = type;
     row.kind = MOAT_CH_TUPLE;
     type = (moat_ch_type){.kind = MOAT_CH_ARRAY};
     *MOAT_PUSH(arena, type.members) = row;
   } else if (type.kind == MOAT_CH_TEXT && type.members.count > 0) {
     type = type.members.items[type.members.count - 1];
-    type.nullable |= moat_ch_token_in(name, "Nullable");
+    type.nullable |= moat_ch_listed("Nullable", family);
   }
+  type.sql = name->text;
+  type.sql_length = (size_t)(last->text - name->text) + last->length;
   return type;
 }
 
 moat_ch_type moat_ch_type_parse(moat_arena *arena, const char *text) {
   moat_arena *scratch = moat_arena_new();
   moat_ch_token *last = NULL;
-  moat_ch_type type = read_type(arena, moat_ch_tokenize(scratch, text, &last), 0);
+  const moat_ch_token *first = moat_ch_tokenize(scratch, moat_arena_strdup(arena, text), &last);
+  moat_ch_type type = read_type(arena, first, 0);
   moat_arena_free(scratch);
   return type;
 }

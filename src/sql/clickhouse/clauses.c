@@ -11,6 +11,9 @@ static const char *end_of(const moat_ch_token *token) {
 
 void moat_ch_set(moat_ch_reader *r, const moat_ch_token *name, const moat_ch_token *value) {
   *MOAT_PUSH(r->arena, r->settings) = (moat_ch_span){name, value};
+  if (moat_ch_listed("session_timezone", moat_ch_value(r, name))) {
+    *MOAT_PUSH(r->arena, r->tree->zones) = moat_ch_value(r, value);
+  }
 }
 
 void moat_ch_check_setting(moat_ch_reader *r, const moat_ch_token *name) {
@@ -48,17 +51,23 @@ void moat_ch_finish_output(moat_ch_reader *r) {
 void moat_ch_parameter_use(moat_ch_reader *r, const moat_ch_token *name, moat_ch_span type) {
   const char *text = moat_ch_value(r, name);
   if (!r->parameters) {
-    r->parameters = moat_arena_table(r->arena, g_str_hash, g_str_equal);
+    r->parameters = moat_ch_new_index(r->arena);
   }
   if (moat_ch_listed("Identifier", moat_ch_value(r, type.first))) {
     moat_ch_name_any_table(r, NULL);
     moat_facts_forbid(r->facts, MOAT_RULE_UNKNOWN,
                       "a parameter of type Identifier can name anything. Write the name itself.");
-  } else if (g_hash_table_add(r->parameters, (char *)text)) {
-    size_t length = (size_t)(end_of(type.last) - type.first->text);
-    *MOAT_PUSH(r->arena, r->tree->parameters) =
-        (moat_ch_parameter){text, moat_arena_copy(r->arena, type.first->text, length)};
+    return;
   }
+  size_t place = GPOINTER_TO_SIZE(g_hash_table_lookup(r->parameters, text));
+  if (place == 0) {
+    *MOAT_PUSH(r->arena, r->tree->parameters) = (moat_ch_parameter){text};
+    place = r->tree->parameters.count;
+    g_hash_table_insert(r->parameters, (char *)text, GSIZE_TO_POINTER(place));
+  }
+  moat_ch_parameter *parameter = &r->tree->parameters.items[place - 1];
+  *MOAT_PUSH(r->arena, parameter->types) =
+      moat_arena_copy(r->arena, type.first->text, (size_t)(end_of(type.last) - type.first->text));
 }
 
 void moat_ch_explain(moat_ch_reader *r) {

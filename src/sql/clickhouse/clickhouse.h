@@ -28,7 +28,7 @@ typedef struct {
 
 typedef struct {
   const char *name;
-  const char *type;
+  moat_names types; /* as written, at each use */
 } moat_ch_parameter;
 
 /* The `tree` of the facts. */
@@ -42,6 +42,7 @@ typedef struct {
   bool is_distributed;                /* it names a table on other ClickHouse servers */
   size_t body_end;                    /* where the closing FORMAT and SETTINGS clauses start */
   MOAT_VEC(moat_ch_setting) settings; /* those of the closing clauses */
+  moat_names zones;                   /* each session_timezone, in any clause */
 } moat_ch_tree;
 
 /* Whether `name` is in a list of words between spaces, in any letter case. A word may start or

@@ -40,9 +40,10 @@ typedef struct {
   const moat_ch_token *first, *at, *last; /* `last` ends the statement, and is no part of it */
   bool stopped;
 
-  GHashTable *functions, *parameters; /* the names that are reported already */
-  MOAT_VEC(moat_ch_node) aliases;     /* `path` is the alias, and `argument` what it stands for */
-  moat_names literal_names;           /* identifiers that stand for their own text */
+  GHashTable *functions;          /* the names that are reported already */
+  GHashTable *parameters;         /* from each name to its place in the tree, from 1 */
+  MOAT_VEC(moat_ch_node) aliases; /* `path` is the alias, and `argument` what it stands for */
+  moat_names literal_names;       /* identifiers that stand for their own text */
   moat_ch_cte *newest_cte;
   GHashTable *ctes;
   size_t unions; /* top-level UNION, INTERSECT and EXCEPT so far */

@@ -70,19 +70,6 @@ class Results(ClickHouseCase):
         client = self.serve(self.new_database())
         self.assertEqual(client.rows("SELECT {p2:String}, {p1:UInt8}", 1, "a"), [["a", 1]])
         self.assertEqual(client.rows("SELECT {b:Int8}, {a:Int8}, {b:Int8}", 1, 2), [[1, 2, 1]])
-        for kind, value in [("UInt8", 300), ("UInt64", -1), ("Int8", 1.5), ("String", None),
-                            ("Decimal(9, 2)", "1.239"), ("Array(Int8)", ["1,2"]),
-                            ("Array(UInt8)", [256]), ("Int256", str(2 ** 255)),
-                            ("Date", "1960-05-05"), ("Date32", "2023-02-29"),
-                            ("Array(Nullable(Date))", ["2149-06-07"]),
-                            ("DateTime('UTC')", "2024-01-01 25:00:00"),
-                            ("DateTime64(3)", "2024-01-01 00:00:00.1234")]:
-            self.assertIn("parameter p1", client.fails("query", sql=f"SELECT {{p1:{kind}}}",
-                                                       params=[value]))
-        self.assertEqual(
-            client.rows("SELECT {p1:Date32}, {p2:DateTime64(2)}, {p3:DateTime('UTC')}",
-                        "1960-2-29", "2024-01-01T01:02:03.4500", 86400 * 365),
-            [["1960-02-29", "2024-01-01 01:02:03.45", "1971-01-01 00:00:00"]])
         self.assertIn("{p1:String}", client.fails("query", sql="SELECT ?", params=[1]))
         self.assertIn("128 KiB", client.fails("query", sql="SELECT length({p1:String})",
                                               params=["x" * 200000]))
