@@ -91,6 +91,9 @@ static const char *spell_date_time(moat_ch_encoder *e, const moat_ch_type *type,
 static bool put_scalar(moat_ch_encoder *e, GString *out, const moat_ch_type *type,
                        const moat_value *value, bool nested) {
   moat_arena *arena = e->error->arena;
+  if (value->type == MOAT_NULL && type->is_dynamic && !nested) {
+    return moat_fail(e->error, "the server would read null as ''. Write NULL in the statement.");
+  }
   if (value->type == MOAT_NULL) {
     g_string_append(out, nested ? "NULL" : "\\N");
     return type->nullable || moat_fail(e->error, "null needs a Nullable type");
@@ -108,7 +111,7 @@ static bool put_scalar(moat_ch_encoder *e, GString *out, const moat_ch_type *typ
     return moat_fail(e->error, "\"%s\" does not fit that type. Write %s.",
                      moat_text_excerpt(arena, text->str, text->len), advice);
   }
-  bool is_opaque = type->kind == MOAT_CH_TEXT && type->reading == MOAT_CH_OPAQUE;
+  bool is_opaque = moat_ch_type_is_opaque(type);
   bool bare = takes_number || (is_number && (is_opaque || type->kind == MOAT_CH_ANY));
   const char *quote = nested && !bare ? "'" : "";
   size_t start = out->len;

@@ -45,6 +45,7 @@ static const struct {
 static moat_ch_type type_named(const char *family) {
   moat_ch_type type = {.kind = MOAT_CH_TEXT,
                        .nullable = moat_ch_listed("Dynamic Variant Geometry Nothing", family),
+                       .is_dynamic = moat_ch_listed("Dynamic", family),
                        .is_signed = !moat_ch_listed("UInt* UNSIGNED YEAR BIT SET", family),
                        .scale =
                            moat_ch_listed("DateTime64 Time64", family) ? DEFAULT_SECOND_DIGITS : 0};
@@ -150,6 +151,10 @@ const moat_ch_type *moat_ch_type_member(const moat_ch_type *type, size_t index) 
   return index < type->members.count ? &type->members.items[index] : &any;
 }
 
+bool moat_ch_type_is_opaque(const moat_ch_type *type) {
+  return type->kind == MOAT_CH_TEXT && type->reading == MOAT_CH_OPAQUE;
+}
+
 moat_type moat_ch_type_for_arguments(const moat_ch_type *type) {
   static const moat_type types[] = {
       [MOAT_CH_ANY] = MOAT_TYPE_ANY,         [MOAT_CH_TEXT] = MOAT_TYPE_TEXT,
@@ -159,5 +164,6 @@ moat_type moat_ch_type_for_arguments(const moat_ch_type *type) {
       [MOAT_CH_ARRAY] = MOAT_TYPE_ARRAY,     [MOAT_CH_TUPLE] = MOAT_TYPE_JSON,
       [MOAT_CH_MAP] = MOAT_TYPE_JSON,
   };
-  return types[type->kind];
+  /* The tools sort by a text column as it is, which Variant and Dynamic do not allow. */
+  return moat_ch_type_is_opaque(type) ? MOAT_TYPE_ANY : types[type->kind];
 }

@@ -34,6 +34,7 @@ typedef struct moat_ch_type {
   moat_ch_kind kind;
   moat_ch_reading reading;
   bool nullable;
+  bool is_dynamic;
   bool is_signed;
   unsigned bits;    /* of an integer, a float, a date or a time */
   unsigned scale;   /* of a decimal, or of a time's seconds */
@@ -49,6 +50,7 @@ typedef struct moat_ch_type {
 moat_ch_type moat_ch_type_parse(moat_arena *arena, const char *text);
 /* Never NULL. */
 const moat_ch_type *moat_ch_type_member(const moat_ch_type *type, size_t index);
+bool moat_ch_type_is_opaque(const moat_ch_type *type);
 moat_type moat_ch_type_for_arguments(const moat_ch_type *type);
 
 /* Removes the backslash escapes in place, puts a NUL after the rest, and gives its length. */

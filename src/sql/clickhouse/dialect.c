@@ -164,7 +164,12 @@ static void put_name(GString *out, const char *name) {
   g_string_append_c(out, '`');
 }
 
+/* In VALUES, a Dynamic column would store a bare placeholder as its text. */
 static void put_parameter(GString *out, size_t number, const moat_column *column) {
+  if (column && moat_ch_listed("Dynamic Dynamic(*", column->declared_type)) {
+    g_string_append_printf(out, "identity({p%zu:Nullable(String)})", number);
+    return;
+  }
   g_string_append_printf(out, "{p%zu:%s}", number, column ? column->declared_type : "String");
 }
 

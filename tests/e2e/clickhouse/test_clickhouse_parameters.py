@@ -111,6 +111,7 @@ class Parameters(ClickHouseCase):
                     with self.subTest(kind=kind, value=value):
                         self.assertAltered(kind, wrap(value))
         self.assertIn("Nullable", self.error("SELECT {p1:String}", None))
+        self.assertAltered("Dynamic", None)
 
     def test_the_server_rejects_the_rest(self):
         for inner, value in REJECTED:
@@ -174,6 +175,15 @@ class Parameters(ClickHouseCase):
             self.assertIn("Write a time", self.client.fails("create_t", data={"at": at}))
         self.assertEqual(self.outside("SELECT toUnixTimestamp(at) FROM t ORDER BY at"),
                          [[1761438600], [1761442200]])
+
+    def test_the_tools_fill_a_dynamic_column(self):
+        self.outside("CREATE TABLE d (k UInt8, v Dynamic) ORDER BY k")
+        rows = [[0, "2025-02-30"], [1, None], [2, "a\tb"]]
+        for k, v in rows:
+            self.client.ok("insert_row", table="d", values={"k": k, "v": v})
+        self.assertEqual(self.outside("SELECT * FROM d ORDER BY k"), rows)
+        self.assertEqual(self.client.ok("get_rows", table="d", filters={"v": "a\tb"})["rows"],
+                         rows[2:])
 
 
 if __name__ == "__main__":
