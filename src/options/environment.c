@@ -66,6 +66,12 @@ static const char *variable_of(moat_arena *arena, const moat_option *option) {
   return variable;
 }
 
+/* SQLMOAT_HIDE_COLUMNS or SQLMOAT_READONLY is no misspelling, but its owner relies on it. */
+static bool sounds_like_a_restriction(const char *variable) {
+  return g_regex_match_simple("HID|PROTECT|ALLOW|DENY|BLOCK|EXCLUDE|READ_?ONLY|DRY|MAX_|TIMEOUT",
+                              variable, G_REGEX_CASELESS | G_REGEX_RAW, 0);
+}
+
 /* SQLMOAT_HIED must not expose data. Variables that are nothing like ours are someone else's. */
 static bool reject_misspellings(moat_error *error) {
   g_auto(GStrv) variables = g_listenv();
@@ -80,9 +86,17 @@ static bool reject_misspellings(moat_error *error) {
       }
     }
     size_t tolerance = strlen(*variable) > 2 * strlen(PREFIX) ? 2 : 1;
-    if (nearest.best && nearest.distance <= tolerance && strcmp(nearest.best, *variable) != 0) {
+    if (g_strcmp0(nearest.best, *variable) == 0) {
+      continue;
+    }
+    if (nearest.best && nearest.distance <= tolerance) {
       return moat_fail(error, "the variable %s is not understood. Did you mean %s?",
                        moat_text_shown(error->arena, *variable), nearest.best);
+    }
+    if (sounds_like_a_restriction(*variable)) {
+      return moat_fail(error,
+                       "the variable %s is not understood. sqlmoat --help lists the options.",
+                       moat_text_shown(error->arena, *variable));
     }
   }
   return true;
@@ -97,8 +111,12 @@ static bool apply(moat_options *options, const char *variable, const moat_option
     return true;
   }
   if (strcmp(variable, TIMEOUT_MS) == 0) {
-    value = moat_arena_printf(error->arena, "%se-3",
-                              g_strstrip(moat_arena_strdup(error->arena, value)));
+    value = g_strstrip(moat_arena_strdup(error->arena, value));
+    if (value[strspn(value, G_CSET_DIGITS ".")]) {
+      return moat_fail(error, TIMEOUT_MS " takes a number of milliseconds, not \"%s\"",
+                       moat_text_shown(error->arena, value));
+    }
+    value = moat_arena_printf(error->arena, "%se-3", value);
   }
   return moat_options_set(options, option->name, value, error) || blame(error, variable);
 }
