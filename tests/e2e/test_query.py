@@ -97,12 +97,22 @@ class Reads(Case):
             ("SELECT * FROM chlid", [], "Did you mean child?"),
             ("SELECT 1\nFORM t x", [], "line 2, column 6"),
             ("SELECT ?, ?", [1], "2 parameters"),
+            ("SELECT $2, ?", [1, 2], "unclear which of params $2"),
             ("SELECT ?", [10 ** 30], "beyond 64 bits"),
             ("SELECT 1\0; DELETE FROM t", [], "NUL"),
             ("SELECT '" + "x" * 2 ** 20 + "'", [], "1 MiB"),
         ]:
             with self.subTest(sql[:40]):
                 self.assertIn(part, client.fails("query", sql=sql, params=params))
+
+    def test_a_numbered_parameter_takes_the_value_of_its_number(self):
+        client = self.serve(self.database(SCHEMA))
+        for sigil in "?", "$", ":", "@", ":p":
+            self.assertEqual(client.rows(f"SELECT {sigil}2, {sigil}1, {sigil}2", "a", "b"),
+                             [["b", "a", "b"]])
+        self.assertEqual(client.rows("SELECT :y2025, :y2024", "a", "b"), [["a", "b"]])
+        self.assertEqual(client.rows("SELECT value FROM json_each(?) WHERE value IN (?, ?)",
+                                     [1, 2], 2, 3), [[2]])
 
     def test_an_unknown_quoted_name_is_never_text(self):
         path = self.database(SCHEMA + """

@@ -1,10 +1,9 @@
 /* The SQLite back end: a read-only connection for reads, and another that only writes open. */
 #include "backend/sqlite/connection.h"
+#include "backend/sqlite/parameters.h"
 #include "backend/sqlite/reports.h"
 #include "backend/sqlite/writer.h"
 #include "base/text.h"
-
-#include <math.h>
 
 typedef struct {
   moat_backend base;
@@ -182,31 +181,11 @@ static bool prepare(moat_backend *backend, moat_context *context, const moat_sta
   return moat_sqlite_inspect(b->active->link, context, statement->sql, facts, policy, &b->prepared);
 }
 
-static bool bind_parameters(sqlite_backend *b, moat_context *context) {
-  size_t wanted = (size_t)sqlite3_bind_parameter_count(b->prepared);
-  if (wanted != b->statement->param_count) {
-    return moat_fail(&context->error, "the statement has %zu parameter%s, and params has %zu",
-                     wanted, wanted == 1 ? "" : "s", b->statement->param_count);
-  }
-  for (size_t i = 0; i < wanted; i++) {
-    const moat_value *value = &b->statement->params[i];
-    if (value->type == MOAT_DIGITS || (value->type == MOAT_REAL && isnan(value->real))) {
-      return moat_fail(&context->error,
-                       "value %zu is NaN or an integer beyond 64 bits, which SQLite cannot hold. "
-                       "Send it as a string.",
-                       i + 1);
-    }
-    if (moat_sqlite_bind_value(b->prepared, (int)i + 1, value) != SQLITE_OK) {
-      return moat_sqlite_fail(active_db(b), context);
-    }
-  }
-  return true;
-}
-
 static bool run(moat_backend *backend, moat_context *context, moat_sink *sink) {
   sqlite_backend *b = self(backend);
   bool changes = b->plan->writes && b->facts->class > MOAT_CLASS_READ;
-  if (!bind_parameters(b, context) || moat_context_stopped(context) ||
+  if (!moat_sqlite_bind_parameters(b->prepared, b->statement, context) ||
+      moat_context_stopped(context) ||
       (changes && !moat_sqlite_writer_before(b->writer, context, b->facts))) {
     return false;
   }

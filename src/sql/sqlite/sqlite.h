@@ -49,6 +49,9 @@ typedef struct {
   const char *unknown_quoted_name;
 } moat_sqlite_outline;
 
+/* Whether a parameter stands alone in the list of an IN. */
+bool moat_sqlite_has_in_parameter(const char *sql);
+
 /* NULL if the text did not parse as one statement. */
 const moat_sqlite_outline *moat_sqlite_outline_of(const moat_facts *facts);
 

@@ -1,6 +1,7 @@
 #include "sql/sqlite/syntax.h"
 
 #include "base/text.h"
+#include "sql/sqlite/sqlite.h"
 
 #include <sqlite.h> /* the grammar's tokens */
 #include <string.h>
@@ -207,4 +208,14 @@ bool moat_sqlite_may_compute(const char *sql) {
     }
   }
   return false;
+}
+
+bool moat_sqlite_has_in_parameter(const char *sql) {
+  static const int wanted[] = {TOKEN_IN, TOKEN_OPEN, TOKEN_PARAMETER, TOKEN_CLOSE};
+  moat_token token = {0};
+  size_t matched = 0;
+  for (int kind; matched < G_N_ELEMENTS(wanted) && (kind = moat_sqlite_lex(sql, &token));) {
+    matched = kind == wanted[matched] ? matched + 1 : 0;
+  }
+  return matched == G_N_ELEMENTS(wanted);
 }
