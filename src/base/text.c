@@ -20,6 +20,10 @@ gboolean moat_name_equal(gconstpointer left, gconstpointer right) {
   return g_ascii_strcasecmp(left, right) == 0;
 }
 
+const char *moat_text_after_bom(const char *text) {
+  return g_str_has_prefix(text, MOAT_BOM) ? text + strlen(MOAT_BOM) : text;
+}
+
 bool moat_text_is_utf8(const char *bytes, size_t length) {
   const char *stop = NULL;
   while (length > 0 && !g_utf8_validate_len(bytes, length, &stop)) {
@@ -40,16 +44,6 @@ size_t moat_text_fit(const char *bytes, size_t length, size_t limit) {
     limit--;
   }
   return limit;
-}
-
-gunichar moat_text_wide_space(const char *bytes, size_t length) {
-  enum { FIRST_LEAD_BYTE = 0xC2 };
-  for (size_t at = 0; at < length; at++) {
-    if ((guchar)bytes[at] >= FIRST_LEAD_BYTE && g_unichar_isspace(g_utf8_get_char(bytes + at))) {
-      return g_utf8_get_char(bytes + at);
-    }
-  }
-  return 0;
 }
 
 static bool is_visible(gunichar c) {

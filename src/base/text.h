@@ -12,12 +12,11 @@
 guint moat_name_hash(gconstpointer name);
 gboolean moat_name_equal(gconstpointer left, gconstpointer right);
 
+const char *moat_text_after_bom(const char *text);
 /* Whether the bytes are UTF-8. Unlike GLib, this takes NUL for a character. */
 bool moat_text_is_utf8(const char *bytes, size_t length);
 /* The longest length up to `limit` that does not split a UTF-8 character. */
 size_t moat_text_fit(const char *bytes, size_t length, size_t limit);
-/* The first space beyond ASCII in valid UTF-8, such as a no-break space, or 0. */
-gunichar moat_text_wide_space(const char *bytes, size_t length);
 
 /* Appends text on one line, with control, invisible, direction-changing and invalid characters
  * as backslash escapes, so that it cannot disguise what stands around it. */

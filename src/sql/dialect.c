@@ -1,7 +1,6 @@
 #include "sql/dialect.h"
 
 #include "base/limits.h"
-#include "base/text.h"
 
 const moat_dialect *moat_dialect_of(moat_engine engine) {
   static const moat_dialect *const dialects[MOAT_ENGINE_CLICKHOUSE + 1] = {
@@ -32,7 +31,7 @@ const char *moat_dialect_parse(const moat_dialect *dialect, const char *sql, siz
                             *stop ? "the SQL is not valid UTF-8" : "the SQL has a NUL character");
     return text;
   }
-  if (dialect->scan_bare_words && moat_text_wide_space(text, length)) {
+  if (dialect->scan_bare_words && !g_str_is_ascii(text)) {
     dialect->scan_bare_words(text, facts);
   }
   dialect->parse(text, length, facts);

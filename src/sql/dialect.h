@@ -17,7 +17,7 @@ typedef struct {
    * known to be unsafe are other than MOAT_FUNCTION_SAFE. */
   void (*parse)(const char *sql, size_t length, moat_facts *facts);
   /* Gives moat_facts_bare_word each token outside quotes and comments. NULL if the engine takes
-   * every Unicode space for a space. */
+   * no character beyond ASCII for a letter. */
   void (*scan_bare_words)(const char *sql, moat_facts *facts);
   /* Appends a name, always quoted. */
   void (*put_name)(GString *out, const char *name);

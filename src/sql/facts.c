@@ -2,6 +2,8 @@
 
 #include "base/text.h"
 
+enum { ASCII_END = 0x7F };
+
 const char *moat_class_name(moat_class class) {
   return class == MOAT_CLASS_READ ? "read" : class == MOAT_CLASS_WRITE ? "write" : "destructive";
 }
@@ -49,13 +51,27 @@ void moat_facts_second_statement(moat_facts *facts, const char *sql, size_t leng
                     moat_text_position(facts->arena, sql, length, offset));
 }
 
+/* Whether `c`, beyond ASCII, is unseen or looks like the end of a name. `previous` is 0 at the
+ * start. Some scripts spell with joiners, and names such as 金額（円） hold punctuation. */
+static bool is_false_letter(gunichar c, gunichar previous) {
+  enum { NON_JOINER = 0x200C, JOINER = 0x200D };
+  if (g_unichar_type(c) == G_UNICODE_FORMAT) {
+    return (c != NON_JOINER && c != JOINER) || previous <= ASCII_END;
+  }
+  return g_unichar_isspace(c) || g_unichar_iscntrl(c) || (previous == 0 && g_unichar_ispunct(c));
+}
+
 void moat_facts_bare_word(moat_facts *facts, const char *word, size_t length) {
-  gunichar space = facts->rule ? 0 : moat_text_wide_space(word, length);
-  if (space) {
-    moat_facts_forbid(facts, MOAT_RULE_SYNTAX,
-                      "\"%s\" holds U+%04X, which looks like a space, but the engine would read it "
-                      "as a letter. Put a plain space there, or quote the name.",
-                      moat_text_excerpt(facts->arena, word, length), space);
+  gunichar previous = 0;
+  for (const char *at = word; at < word + length && !facts->rule; at = g_utf8_next_char(at)) {
+    gunichar c = g_utf8_get_char(at);
+    if (c > ASCII_END && is_false_letter(c, previous)) {
+      moat_facts_forbid(facts, MOAT_RULE_SYNTAX,
+                        "\"%s\" holds U+%04X, which the engine would read as a letter of a name. "
+                        "Type a plain space, quote or operator there, or quote the name.",
+                        moat_text_excerpt(facts->arena, word, length), c);
+    }
+    previous = c;
   }
 }
 

@@ -83,8 +83,8 @@ void moat_facts_syntax_error(moat_facts *facts, const char *sql, size_t length, 
                              const char *detail);
 /* That refusal for a second statement at a byte offset. */
 void moat_facts_second_statement(moat_facts *facts, const char *sql, size_t length, size_t offset);
-/* Refuses an unquoted word with a space beyond ASCII in it. With a no-break space, the FROM t of a
- * SELECT would pass for an alias. */
+/* Refuses an unquoted word with a character that only the engine takes for a letter. After a
+ * no-break space or a typeset minus, a clause or an operand would pass for an alias. */
 void moat_facts_bare_word(moat_facts *facts, const char *word, size_t length);
 
 void moat_facts_access(moat_facts *facts, moat_access access);

@@ -26,7 +26,7 @@ static void parse(const char *sql, size_t length, moat_facts *facts) {
 
 static void scan_bare_words(const char *sql, moat_facts *facts) {
   moat_pg_tokens tokens = {0};
-  moat_pg_scan(facts->arena, sql, &tokens);
+  moat_pg_scan(facts->arena, moat_text_after_bom(sql), &tokens);
   MOAT_EACH (token, tokens) {
     if (!memchr(token->text, '"', token->length) && moat_pg_token_name(facts->arena, token)) {
       moat_facts_bare_word(facts, token->text, token->length);

@@ -222,6 +222,9 @@ static void refuse_syntax(const char *sql, size_t length, size_t skipped, moat_f
   const char *detail = moat_arena_printf(
       facts->arena, "%.*s%sif this is syntax newer than PostgreSQL %s, this build cannot check it",
       kept, error->message, plain ? "mend it; " : "; ", PG_MAJORVERSION);
+  if (memchr(sql, '?', (size_t)(at - sql) + 1)) {
+    detail = moat_arena_printf(facts->arena, "%s. A parameter is $1, not ?", detail);
+  }
   moat_facts_syntax_error(facts, quotable(sql, facts), length, (size_t)(at - sql), detail);
 }
 
@@ -264,7 +267,7 @@ const cJSON *moat_pg_parse(const char *sql, size_t length, moat_facts *facts) {
     moat_facts_forbid(facts, MOAT_RULE_UNKNOWN, "%s", load_library());
     return NULL;
   }
-  size_t skipped = g_str_has_prefix(sql, MOAT_BOM) ? strlen(MOAT_BOM) : 0;
+  size_t skipped = (size_t)(moat_text_after_bom(sql) - sql);
   const cJSON *first = moat_pg_first(parse_text(sql, length, skipped, facts), "stmts");
   if (!first) {
     moat_facts_forbid(facts, MOAT_RULE_SYNTAX, "there is no statement. Send one.");

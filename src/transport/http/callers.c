@@ -83,7 +83,7 @@ static bool read_file(moat_callers *callers, const moat_options *options, bool o
   if (!g_utf8_validate_len(text, length, NULL)) {
     return moat_fail(error, "%s is not UTF-8 text. Save it as UTF-8.", path);
   }
-  const char *start = g_str_has_prefix(text, MOAT_BOM) ? g_utf8_next_char(text) : text;
+  const char *start = moat_text_after_bom(text);
   g_auto(GStrv) lines = g_regex_split_simple("\r\n?|\n", start, 0, 0);
   for (size_t i = 0; lines[i]; i++) {
     g_auto(GStrv) words = g_regex_split_simple("\\s+", g_strstrip(lines[i]), 0, 0);
