@@ -3,19 +3,24 @@
 #include "base/json.h"
 #include "base/json_writer.h"
 
+#include <math.h>
 #include <string.h>
 
 /* These OIDs are fixed. */
 enum {
   TYPE_BOOL = 16,
   TYPE_BYTEA = 17,
+  TYPE_NAME = 19,
   TYPE_INT8 = 20,
   TYPE_INT2 = 21,
   TYPE_INT4 = 23,
+  TYPE_TEXT = 25,
   TYPE_OID = 26,
   TYPE_JSON = 114,
   TYPE_FLOAT4 = 700,
   TYPE_FLOAT8 = 701,
+  TYPE_CHAR = 1042,
+  TYPE_VARCHAR = 1043,
   TYPE_NUMERIC = 1700,
   TYPE_JSONB = 3802,
   MAX_PARAMETERS = 65535,
@@ -214,8 +219,8 @@ static Oid own_type(const moat_value *value) {
     return TYPE_BOOL;
   case MOAT_INTEGER:
     return value->integer == (int32_t)value->integer ? TYPE_INT4 : TYPE_INT8;
-  case MOAT_REAL:
-    return TYPE_FLOAT8;
+  case MOAT_REAL: /* a double would round the numerics that it meets */
+    return isfinite(value->real) ? TYPE_NUMERIC : TYPE_FLOAT8;
   case MOAT_DIGITS:
     return TYPE_NUMERIC;
   default:
@@ -305,11 +310,21 @@ static bool write_array(GString *out, const cJSON *list, const moat_pg_object *e
   return true;
 }
 
+static bool is_string_type(Oid type) {
+  return type == TYPE_TEXT || type == TYPE_VARCHAR || type == TYPE_CHAR || type == TYPE_NAME;
+}
+
 bool moat_pg_fit_list(const moat_pg_schema *schema, Oid type, moat_pg_parameters *parameters,
                       int index, moat_error *error) {
   const moat_pg_object *array = moat_pg_base_type(schema, type);
   const moat_pg_object *element = array ? moat_pg_base_type(schema, array->type.element) : NULL;
   const char *json = parameters->values[index];
+  if (json[0] == '[' && array && is_string_type(array->oid)) {
+    return moat_fail(error,
+                     "$%d is a list, where one text is expected. To test for its members, write "
+                     "= ANY ($%d) or <> ALL ($%d).",
+                     index + 1, index + 1, index + 1);
+  }
   if (!element || json[0] != '[') {
     return true;
   }

@@ -22,7 +22,8 @@ typedef struct {
 
 bool moat_pg_write_parameters(const moat_statement *statement, const moat_pg_outline *outline,
                               moat_pg_parameters *parameters, moat_error *error);
-/* Turns the JSON list in parameter `index` into an array, if `type` is an array type. */
+/* Turns the JSON list in parameter `index` into an array, if `type` is an array type. Fails if
+ * it is a string type, which would take the list's text. */
 bool moat_pg_fit_list(const moat_pg_schema *schema, Oid type, moat_pg_parameters *parameters,
                       int index, moat_error *error);
 

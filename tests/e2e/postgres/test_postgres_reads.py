@@ -85,7 +85,12 @@ class Reads(cluster.Case):
         self.load(USERS)
         client = self.start()
         values = [1, 1.5, True, None, "a", {"base64": "AA=="}]
-        self.assertEqual(client.rows("SELECT $1, $2, $3, $4, $5, $6", *values), [values])
+        self.assertEqual(client.rows("SELECT $1, $2, $3, $4, $5, $6", *values),
+                         client.rows("SELECT 1, 1.5, true, NULL, 'a', '\\x00'::bytea"))
+        self.assertEqual(client.rows("SELECT 123456789.12345678 + $1, round(3.00 * $2, 2), "
+                                     "2::float8 * $1", 0.5, 1.1),
+                         [["123456789.62345678", "3.30", 1]])
+        self.assertIn("$1", client.fails("query", sql="SELECT id FROM users WHERE id = ?"))
         self.assertEqual(client.rows("SELECT $1 + $2, substr('abc', $1), $3::jsonb", 2, 3, [1]),
                          [[5, "bc", [1]]])
         self.assertEqual(client.rows("SELECT id FROM users WHERE id = ANY ($1) AND name <> $2",
