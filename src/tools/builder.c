@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 
+#include <math.h>
 #include <string.h>
 
 enum { MAX_RESULT_COLUMNS = 2000 }; /* SQLite's */
@@ -64,7 +65,16 @@ bool moat_builder_read_value(moat_builder *builder, const moat_column *column, c
                    moat_text_shown(builder->schema.arena, column->name));
     return false;
   }
+  /* JSON has one kind of number, and some clients write 1 as 1.0. */
+  if (column->type == MOAT_TYPE_INTEGER && value->type == MOAT_REAL && fabs(value->real) < 0x1p53 &&
+      value->real == floor(value->real) && g_str_has_suffix(value->bytes, ".0")) {
+    *value = moat_value_integer((int64_t)value->real);
+  }
   return true;
+}
+
+bool moat_builder_spells_boolean(const char *text) {
+  return moat_name_equal(text, "true") || moat_name_equal(text, "false");
 }
 
 void moat_builder_put_name(moat_builder *builder, const char *before, const char *name) {

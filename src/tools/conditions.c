@@ -4,18 +4,18 @@
 
 #include <string.h>
 
-typedef enum { EQUALITY, ORDER, PATTERN, MEMBERSHIP, RANGE, NULL_TEST } operator_kind;
+typedef enum { EQUALITY, ORDER, PATTERN, MEMBERSHIP, RANGE, NULL_TEST, IDENTITY } operator_kind;
 
 typedef struct {
   const char *sql;
   operator_kind kind;
   bool negated;
-  const char *other_spellings[4];
+  const char *other_spellings[3];
 } comparison;
 
 static const comparison comparisons[] = {
-    {"=", EQUALITY, false, {"==", "eq", "is"}},
-    {"<>", EQUALITY, true, {"!=", "ne", "neq", "is not"}},
+    {"=", EQUALITY, false, {"==", "eq"}},
+    {"<>", EQUALITY, true, {"!=", "ne", "neq"}},
     {"<", ORDER, false, {"lt"}},
     {"<=", ORDER, false, {"lte", "le"}},
     {">", ORDER, false, {"gt"}},
@@ -28,6 +28,8 @@ static const comparison comparisons[] = {
     {"NOT BETWEEN", RANGE, true},
     {"IS NULL", NULL_TEST, false},
     {"IS NOT NULL", NULL_TEST, true},
+    {"IS", IDENTITY, false},
+    {"IS NOT", IDENTITY, true},
 };
 
 typedef struct {
@@ -55,6 +57,40 @@ static bool fail_operand(const condition *c, const char *wanted) {
                    moat_text_shown(c->builder->schema.arena, c->column->name), c->op->sql, wanted);
 }
 
+static bool is_in_key(const condition *c) {
+  MOAT_EACH (name, c->builder->table->key) {
+    if (moat_name_equal(*name, c->column->name)) {
+      return true;
+    }
+  }
+  return false;
+}
+
+/* Where SQLite has no column type to convert by, a string equals no number and exceeds them all. */
+static bool stands_for_a_number(const condition *c, const char *text) {
+  const moat_table *table = c->builder->table;
+  if (c->column->type == MOAT_TYPE_BOOLEAN) {
+    return moat_builder_spells_boolean(text) && !is_in_key(c);
+  }
+  char *end = NULL;
+  g_ascii_strtod(text, &end);
+  bool is_decimal = end > text && !*end && !text[strspn(text, G_CSET_DIGITS "+-.eE")];
+  return !*c->column->declared_type && is_decimal &&
+         (table->kind == MOAT_TABLE_VIEW || c->op->kind == ORDER || c->op->kind == RANGE);
+}
+
+/* Compares text with the string, and any other value with the number that the string spells. */
+static void put_text_or_number(const condition *c, const char *before, const moat_value *text) {
+  moat_builder *builder = c->builder;
+  g_string_append(builder->sql, before);
+  moat_builder_put_name(builder, "CASE typeof(", c->column->name);
+  moat_builder_put_value(builder, ") WHEN 'text' THEN ", c->column, text);
+  moat_builder_put_value(builder,
+                         c->column->type == MOAT_TYPE_BOOLEAN ? " ELSE 'true' LIKE " : " ELSE 0 + ",
+                         c->column, text);
+  g_string_append(builder->sql, " END");
+}
+
 static bool put_operand(const condition *c, const char *before, const cJSON *node) {
   moat_value value;
   if (!node || cJSON_IsNull(node)) {
@@ -69,7 +105,12 @@ static bool put_operand(const condition *c, const char *before, const cJSON *nod
     return fail_operand(c, "a single value. For a list or a range, use where with the op in, "
                            "between, < or >");
   }
-  moat_builder_put_value(c->builder, before, c->op->kind == PATTERN ? NULL : c->column, &value);
+  if (c->builder->schema.dialect->engine == MOAT_ENGINE_SQLITE && c->op->kind != PATTERN &&
+      cJSON_IsString(node) && stands_for_a_number(c, node->valuestring)) {
+    put_text_or_number(c, before, &value);
+  } else {
+    moat_builder_put_value(c->builder, before, c->op->kind == PATTERN ? NULL : c->column, &value);
+  }
   return true;
 }
 
@@ -134,7 +175,11 @@ bool moat_builder_add_condition(moat_builder *builder, const moat_column *column
   if (c.op->kind == NULL_TEST && operand && !cJSON_IsNull(operand) && !cJSON_IsTrue(operand)) {
     return fail_operand(&c, "no value");
   }
-  if (c.op->kind == NULL_TEST || (c.op->kind == EQUALITY && cJSON_IsNull(operand))) {
+  if (c.op->kind == IDENTITY && !cJSON_IsNull(operand)) {
+    return fail_operand(&c, "null. For another value, use = or !=");
+  }
+  if (c.op->kind == NULL_TEST || c.op->kind == IDENTITY ||
+      (c.op->kind == EQUALITY && cJSON_IsNull(operand))) {
     put_null_test(&c, "");
     return true;
   }

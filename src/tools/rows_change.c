@@ -35,6 +35,15 @@ static bool put_assigned(moat_builder *builder, const char *before, const field 
     return moat_fail(builder->error, "the column \"%s\" is generated. Leave it out.",
                      shown(builder, assigned->column->name));
   }
+  if (builder->schema.dialect->engine == MOAT_ENGINE_SQLITE &&
+      assigned->column->type == MOAT_TYPE_BOOLEAN && cJSON_IsString(assigned->node) &&
+      moat_builder_spells_boolean(assigned->node->valuestring)) {
+    return moat_fail(
+        builder->error,
+        "SQLite would store that string in \"%s\" as text, which counts as false. Send "
+        "true or false without quotes.",
+        shown(builder, assigned->column->name));
+  }
   if (!moat_builder_read_value(builder, assigned->column, assigned->node, &value)) {
     return false;
   }

@@ -133,7 +133,7 @@ class Conformance:
 
     def test_a_no_break_space_never_turns_a_clause_into_an_alias(self):
         client = self.start()
-        for space in "\u00a0", "\u202f", "\u3000":
+        for space in "\u00a0\u202f\u3000\u0085\u200b\u200c\u2060\ufeff":
             for sql, rows in [(f"SELECT count(*) FROM{space}people", [[5]]),
                               (f"SELECT id FROM pets LIMIT{space}0", [])]:
                 with self.subTest(ascii(sql)):
@@ -143,6 +143,22 @@ class Conformance:
                         self.assertIn(f"U+{ord(space):04X}", client.fails("query", sql=sql))
             self.assertEqual(client.rows(f"SELECT 'a{space}b' AS \"c{space}d\" /*{space}*/"),
                              [[f"a{space}b"]])
+
+    def test_a_typeset_minus_never_turns_an_operand_into_an_alias(self):
+        client, sql = self.start(), "SELECT id \u22121 FROM people WHERE id = 3"
+        if self.takes_any_space:
+            self.assertEqual(client.rows(sql), [[2]])
+        else:
+            self.assertIn("U+2212", client.fails("query", sql=sql))
+            self.assertEqual(client.rows("\ufeffSELECT 1 AS 金額（円）, 2 AS می\u200cرود"), [[1, 2]])
+
+    def test_a_list_is_not_taken_for_one_text(self):
+        sql = f"SELECT id FROM people WHERE name NOT IN ({self.parameter(1, 'text')})"
+        self.assertIn("list", self.start().fails("query", sql=sql, params=[["Ada", "Bob"]]))
+
+    def test_a_whole_number_may_have_a_point(self):
+        found = self.start().ok("get_people", filters={"id": 2.0}, columns=["name"])
+        self.assertEqual(found["rows"], [["Bob"]])
 
     def test_what_no_mode_allows(self):
         client = self.start(*ADMIN)

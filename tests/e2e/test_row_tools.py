@@ -237,6 +237,24 @@ class Rows(Case):
                     found = self.client.ok("get_kinds", filters=made)
                     self.assertEqual(json.dumps(records(found)), json.dumps([made]))
 
+    def test_a_string_meets_numbers_as_a_number_and_text_as_text(self):
+        outside(self.path, "CREATE TABLE mixed(id INTEGER PRIMARY KEY, b BOOLEAN, u)")
+        outside(self.path, "INSERT INTO mixed VALUES (1, 1, 10), (2, 0, 3), (3, 'true', '10')")
+        outside(self.path, "CREATE VIEW sums AS SELECT id, id * 5 AS total FROM mixed")
+        for table, column, op, value, ids in [
+            ("mixed", "b", "=", "true", [1, 3]), ("mixed", "b", "=", "FALSE", [2]),
+            ("mixed", "u", "<", "5", [2, 3]), ("mixed", "u", "=", "10", [3]),
+            ("sums", "total", "<", "7.5", [1]), ("sums", "total", "in", ["10", "15"], [2, 3]),
+            ("sums", "total", "between", ["6", "10"], [2]), ("mixed", "b", "is", None, []),
+        ]:
+            with self.subTest(table=table, column=column, op=op, value=value):
+                found = self.client.ok(f"get_{table}", columns=["id"], order_by=["id"],
+                                       where=[{"column": column, "op": op, "value": value}])
+                self.assertEqual(found["rows"], [[each] for each in ids])
+        self.assertIn("quotes", self.client.fails("update_mixed", row_id=2, data={"b": "true"}))
+        self.assertIn("give null", self.client.fails(
+            "get_mixed", where=[{"column": "u", "op": "is not", "value": 3}]))
+
     def test_a_new_row_is_exact_when_the_first_column_is_real(self):
         outside(self.path, "CREATE TABLE place(latitude REAL, id INTEGER PRIMARY KEY, n INTEGER)")
         made = self.client.ok("create_place", data={"latitude": 2, "id": 2**62 + 1, "n": 3})
