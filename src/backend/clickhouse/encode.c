@@ -98,6 +98,11 @@ static bool put_scalar(moat_ch_encoder *e, GString *out, const moat_ch_type *typ
     g_string_append(out, nested ? "NULL" : "\\N");
     return type->nullable || moat_fail(e->error, "null needs a Nullable type");
   }
+  if (value->type == MOAT_JSON && value->bytes[0] == '[' && type->kind == MOAT_CH_TEXT &&
+      !moat_ch_type_is_opaque(type)) {
+    return moat_fail(e->error,
+                     "a list needs a type such as Array(String), as in IN {p1:Array(String)}");
+  }
   GString *text = plain_text(arena, type, value);
   bool takes_number = type->kind >= MOAT_CH_BOOLEAN && type->kind <= MOAT_CH_DECIMAL;
   bool is_number = value->type < MOAT_TEXT;
