@@ -1,5 +1,6 @@
 #include "base/text.h"
 
+#include <stdint.h>
 #include <string.h>
 
 enum { EXCERPT_BYTES = 80, POSITION_BYTES = 30, COMPARED_BYTES = 128 };
@@ -8,12 +9,27 @@ static char fold(char c) {
   return (char)(c >= 'A' && c <= 'Z' ? c + ('a' - 'A') : c);
 }
 
-guint moat_name_hash(gconstpointer name) {
-  guint hash = 2166136261U;
-  for (const char *c = name; *c; c++) {
-    hash = (hash ^ (guchar)fold(*c)) * 16777619U;
+/* The seed is an address, which differs from one process to the next. */
+static guint hash_of(const char *text, bool folded) {
+  static const char seed;
+  uint64_t hash = (uintptr_t)&seed;
+  for (; *text; text++) {
+    hash = (hash ^ (guchar)(folded ? fold(*text) : *text)) * UINT64_C(0x9E3779B97F4A7C15);
+    hash ^= hash >> 32;
   }
-  return hash;
+  return (guint)hash;
+}
+
+guint moat_text_hash(gconstpointer text) {
+  return hash_of(text, false);
+}
+
+GHashTable *moat_text_table(moat_arena *arena) {
+  return moat_arena_table(arena, moat_text_hash, g_str_equal);
+}
+
+guint moat_name_hash(gconstpointer name) {
+  return hash_of(name, true);
 }
 
 gboolean moat_name_equal(gconstpointer left, gconstpointer right) {

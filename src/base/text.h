@@ -8,7 +8,10 @@
 
 #define MOAT_BOM "\xEF\xBB\xBF"
 
-/* For hash tables keyed by names that ignore ASCII case. */
+/* For hash tables keyed by strings. Unlike with g_str_hash, a caller cannot make them collide. */
+guint moat_text_hash(gconstpointer text);
+GHashTable *moat_text_table(moat_arena *arena);
+/* The same for names that ignore ASCII case. */
 guint moat_name_hash(gconstpointer name);
 gboolean moat_name_equal(gconstpointer left, gconstpointer right);
 

@@ -32,7 +32,7 @@ const moat_catalog *moat_catalog_hold(moat_arena *arena, const moat_catalog *cat
 
 static GHashTable *new_name_index(const moat_catalog *catalog) {
   return catalog->ignore_case ? moat_arena_table(catalog->arena, moat_name_hash, moat_name_equal)
-                              : moat_arena_table(catalog->arena, g_str_hash, g_str_equal);
+                              : moat_text_table(catalog->arena);
 }
 
 moat_database *moat_catalog_add_database(moat_catalog *catalog, const char *name) {

@@ -248,10 +248,7 @@ static int run(invocation *in) {
 
 int moat_cli_main(int argc, char **argv) {
   moat_arena *arena = moat_arena_new();
-  invocation in = {moat_options_new(),
-                   {.arena = arena},
-                   moat_arena_table(arena, g_str_hash, g_str_equal),
-                   argv + (argc > 0)};
+  invocation in = {moat_options_new(), {.arena = arena}, moat_text_table(arena), argv + (argc > 0)};
   int status = run(&in);
   if (fflush(stdout) != 0 || ferror(stdout)) {
     fputs("sqlmoat: cannot write the output. The disk may be full, or the reader gone.\n", stderr);

@@ -148,7 +148,7 @@ static int better_first(gconstpointer left, gconstpointer right, gpointer unused
 moat_matches moat_search_names(const moat_schema *schema, const char *text) {
   search s = {.arena = schema->arena,
               .wanted = split(schema->arena, text),
-              .fits = moat_arena_table(schema->arena, g_str_hash, g_str_equal)};
+              .fits = moat_text_table(schema->arena)};
   s.wanted.words.count = MIN(s.wanted.words.count, MAX_TERMS);
   MOAT_EACH (table, schema->catalog->tables) {
     if (moat_describe_is_listed(*table) && s.wanted.words.count > 0) {

@@ -150,7 +150,7 @@ static void put_parameters(moat_arena *arena, GString *out, const moat_statement
 
 /* Counts say nothing of these, and the SQL may be too long to show. */
 static void put_definitions(moat_arena *arena, GString *out, const moat_plan *plan) {
-  GHashTable *lines = moat_arena_table(arena, g_str_hash, g_str_equal);
+  GHashTable *lines = moat_text_table(arena);
   for (const moat_facts *facts = plan->facts; facts < plan->facts + plan->count; facts++) {
     MOAT_EACH (access, facts->accesses) {
       bool defines = access->action == MOAT_ACTION_CREATE || access->action == MOAT_ACTION_ALTER ||

@@ -24,7 +24,7 @@ static void put_once(GString *out, name_set *seen, const char *name) {
   if (seen->count < FEW_NAMES) {
     seen->few[seen->count++] = name;
   } else {
-    seen->rest = seen->rest ? seen->rest : moat_arena_table(seen->arena, g_str_hash, g_str_equal);
+    seen->rest = seen->rest ? seen->rest : moat_text_table(seen->arena);
     if (!g_hash_table_add(seen->rest, (char *)name)) {
       return;
     }

@@ -183,7 +183,7 @@ bool moat_tools_list(moat_call *call) {
       digest_end = tool->class == MOAT_CLASS_READ ? 0 : digest_end;
     }
   }
-  GHashTable *names = moat_arena_table(schema.arena, g_str_hash, g_str_equal);
+  GHashTable *names = moat_text_table(schema.arena);
   MOAT_EACH (tool, chosen) {
     const char *name = moat_table_tool_name(&schema, tool->verb, tool->table);
     if (g_hash_table_add(names, (char *)name)) { /* two tags could be made to agree */

@@ -1,6 +1,7 @@
 #include "worker/pool.h"
 
 #include "base/limits.h"
+#include "base/text.h"
 
 #include <string.h>
 
@@ -56,7 +57,7 @@ void moat_supervisor_free(moat_supervisor *supervisor) {
 }
 
 void moat_supervisor_share(moat_supervisor *supervisor) {
-  supervisor->caller_loads = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+  supervisor->caller_loads = g_hash_table_new_full(moat_text_hash, g_str_equal, g_free, g_free);
 }
 
 void moat_supervisor_wind_down(moat_supervisor *supervisor) {

@@ -188,6 +188,19 @@ START_TEST(a_line_past_the_limit_is_reported_once) {
 }
 END_TEST
 
+START_TEST(names_that_collide_in_glib_do_not_here) {
+  GHashTable *hashes = moat_arena_table(moat_test_arena, NULL, NULL);
+  for (unsigned number = 0; number < 1024; number++) {
+    GString *name = moat_arena_string(moat_test_arena);
+    for (unsigned bit = 0; bit < 10; bit++) {
+      g_string_append(name, number >> bit & 1 ? "ab" : "bA");
+    }
+    g_hash_table_add(hashes, GUINT_TO_POINTER(moat_text_hash(name->str)));
+  }
+  ck_assert_uint_gt(g_hash_table_size(hashes), 1000);
+}
+END_TEST
+
 void moat_test_cases(TCase *cases) {
   moat_test_add_table(cases, rejects_what_cjson_would_take, bad_json);
   moat_test_add_table(cases, values_make_the_round_trip, exact_values);
@@ -195,6 +208,7 @@ void moat_test_cases(TCase *cases) {
   tcase_add_test(cases, random_doubles_read_back_the_same);
   tcase_add_test(cases, random_text_reads_back_the_same);
   tcase_add_loop_test(cases, a_shortened_value_is_valid_json_within_its_limit, 0, 5);
+  tcase_add_test(cases, names_that_collide_in_glib_do_not_here);
   tcase_add_test(cases, shown_text_cannot_act_on_a_terminal);
   tcase_add_test(cases, lines_do_not_depend_on_how_input_arrives);
   tcase_add_test(cases, a_line_past_the_limit_is_reported_once);

@@ -1,7 +1,6 @@
 /* Resolves the names that the parser found. */
 #include "backend/clickhouse/link.h"
 #include "base/text.h"
-#include "sql/clickhouse/tokens.h"
 
 #include <string.h>
 
@@ -122,7 +121,7 @@ static bool bind_tree(binding *b, const moat_ch_tree *tree, const char *function
 
 static bool load_user_functions(binding *b) {
   moat_ch_rows rows = {0};
-  b->user_functions = moat_ch_new_index(b->facts->arena);
+  b->user_functions = moat_text_table(b->facts->arena);
   bool ok = moat_ch_select(b->link, b->context,
                            "SELECT name, if(origin = 'SQLUserDefined', create_query, '') "
                            "FROM system.functions WHERE origin != 'System'",
@@ -178,7 +177,7 @@ bool moat_ch_bind(moat_backend *backend, moat_context *context, const moat_state
       return false;
     }
   }
-  b.seen_calls = moat_ch_new_index(facts->arena);
+  b.seen_calls = moat_text_table(facts->arena);
   facts->accesses.count = 0;
   bool ok = bind_tree(&b, facts->tree, NULL);
   for (size_t i = 0; ok && i < b.pending.count; i++) {

@@ -111,7 +111,7 @@ static bool put_sequence(reader *r, const moat_ch_type *type, char closer, GStri
 static bool put_map(reader *r, const moat_ch_type *type, GString *out) {
   size_t start = out->len;
   GString *object = g_string_new("{");
-  GHashTable *keys = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+  GHashTable *keys = g_hash_table_new_full(moat_text_hash, g_str_equal, g_free, NULL);
   bool ok = true;
   bool fits = true;
   g_string_append_c(out, '[');

@@ -1,6 +1,7 @@
 /* Questions to the server about a few names, which need no new catalog. */
 #include "backend/clickhouse/encode.h"
 #include "backend/clickhouse/link.h"
+#include "base/text.h"
 
 #include <string.h>
 
@@ -102,10 +103,10 @@ static bool load_file_databases(moat_ch_link *link, moat_context *context) {
                       NULL, NULL, &rows)) {
     return false;
   }
-  profile->file_databases = moat_arena_table(profile->arena, g_str_hash, g_str_equal);
+  profile->file_databases = moat_text_table(profile->arena);
   MOAT_EACH (row, rows) {
     g_hash_table_insert(profile->file_databases, moat_arena_strdup(profile->arena, (*row)[0]),
-                        moat_arena_table(profile->arena, g_str_hash, g_str_equal));
+                        moat_text_table(profile->arena));
   }
   return true;
 }

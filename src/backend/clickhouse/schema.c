@@ -99,7 +99,7 @@ static void add_column(moat_catalog *catalog, moat_table *table, const char **ro
 
 static bool load_columns(moat_ch_link *link, moat_context *context) {
   moat_ch_rows rows = {0};
-  GHashTable *types = moat_arena_table(context->arena, g_str_hash, g_str_equal);
+  GHashTable *types = moat_text_table(context->arena);
   bool ok = moat_ch_select(link, context,
                            "SELECT database, table, name, type, default_kind, default_expression, "
                            "comment FROM system.columns WHERE position(table, '\\0') = 0 "

@@ -2,6 +2,7 @@
 #include "backend/clickhouse/encode.h"
 #include "backend/clickhouse/link.h"
 #include "base/secret.h"
+#include "base/text.h"
 
 #include <string.h>
 
@@ -240,7 +241,7 @@ static bool load_functions(moat_ch_link *link, moat_context *context) {
                       NULL, NULL, &rows)) {
     return false;
   }
-  profile->functions = moat_arena_table(profile->arena, g_str_hash, g_str_equal);
+  profile->functions = moat_text_table(profile->arena);
   MOAT_EACH (row, rows) {
     g_hash_table_insert(profile->functions, moat_arena_strdup(profile->arena, (*row)[0]),
                         GINT_TO_POINTER(KNOWN | g_ascii_digit_value(*(*row)[1])));

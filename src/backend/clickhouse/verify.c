@@ -48,7 +48,7 @@ static void check_statement(moat_facts *facts, const char *kind, const char *det
 
 static GHashTable *known_tables(const moat_facts *facts) {
   const moat_ch_tree *tree = facts->tree;
-  GHashTable *known = moat_ch_new_index(facts->arena);
+  GHashTable *known = moat_text_table(facts->arena);
   MOAT_EACH (reference, tree->references) {
     const moat_access *access = &reference->access;
     if (access->table) {

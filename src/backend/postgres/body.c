@@ -1,6 +1,7 @@
 /* What the body of a user's function may touch, judged by its words. Only the owner can write such
  * a function, so this guards against oversight. Where a word is ambiguous, it takes the worse. */
 #include "backend/postgres/reach.h"
+#include "base/text.h"
 
 #include <string.h>
 
@@ -108,7 +109,7 @@ static void note_aliases(const body *b, size_t index, GHashTable *names, GHashTa
 }
 
 static bool uses_whole_rows(const body *b, const moat_pg_object *relation) {
-  GHashTable *names = moat_arena_table(b->reach->facts->arena, g_str_hash, g_str_equal);
+  GHashTable *names = moat_text_table(b->reach->facts->arena);
   GHashTable *declarations = moat_arena_table(b->reach->facts->arena, NULL, NULL);
   g_hash_table_add(names, (char *)relation->name);
   for (size_t i = 0; i < b->words.count; i++) {
@@ -281,7 +282,7 @@ static bool read_words(body *b, const char *text) {
   moat_arena *arena = b->reach->facts->arena;
   moat_pg_tokens tokens = {0};
   bool scanned = moat_pg_scan(arena, text, &tokens);
-  b->known = moat_arena_table(arena, g_str_hash, g_str_equal);
+  b->known = moat_text_table(arena);
   MOAT_EACH (token, tokens) {
     const char *name = moat_pg_token_name(arena, token);
     name = name ? name : moat_arena_copy(arena, token->text, token->length);
@@ -305,7 +306,7 @@ bool moat_pg_follow_body(moat_pg_reach *reach, const char *text,
                          const moat_pg_object *trigger_table, moat_pg_route route) {
   body b = {reach, route};
   bool scanned = read_words(&b, text);
-  GHashTable *followed = moat_arena_table(reach->facts->arena, g_str_hash, g_str_equal);
+  GHashTable *followed = moat_text_table(reach->facts->arena);
   bool has_rows = trigger_table && trigger_table->relation.table;
   for (size_t i = 0; i < b.words.count; i++) {
     size_t next = has_rows ? after_harmless_use(&b, i) : 0;

@@ -311,7 +311,7 @@ void moat_pg_follow(moat_pg_reach *reach, const moat_pg_names *names) {
   moat_facts *facts = reach->facts;
   reach->outline = moat_pg_outline_of(facts);
   reach->visited = moat_arena_table(facts->arena, NULL, NULL);
-  reach->operators = moat_arena_table(facts->arena, g_str_hash, g_str_equal);
+  reach->operators = moat_text_table(facts->arena);
   bool truncates = reach->outline->discards; /* before any function's body has a say */
   for (size_t i = 0, named = facts->accesses.count; i < named; i++) {
     follow_access(reach, facts->accesses.items[i], truncates);

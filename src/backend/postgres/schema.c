@@ -180,11 +180,10 @@ static moat_pg_schema *new_schema(void) {
   schema->catalog = catalog;
   schema->search_path = "";
   schema->names =
-      (moat_pg_names){catalog, .parts = moat_arena_table(arena, g_str_hash, g_str_equal),
-                      .types = moat_arena_table(arena, g_str_hash, g_str_equal)};
+      (moat_pg_names){catalog, .parts = moat_text_table(arena), .types = moat_text_table(arena)};
   for (size_t i = 0; i < MOAT_PG_CLASSES; i++) {
     schema->by_oid[i] = moat_arena_table(arena, NULL, NULL);
-    schema->by_name[i] = moat_arena_table(arena, g_str_hash, g_str_equal);
+    schema->by_name[i] = moat_text_table(arena);
   }
   return schema;
 }

@@ -26,7 +26,7 @@ static bool is(const moat_ch_node *node, moat_ch_node_kind kind) {
 
 static void report(moat_ch_reader *r, const char *name, bool forbidden) {
   if (!r->functions) {
-    r->functions = moat_ch_new_index(r->arena);
+    r->functions = moat_text_table(r->arena);
   }
   if (g_hash_table_add(r->functions, (char *)name) || (forbidden && !r->facts->rule)) {
     moat_facts_call(r->facts, name, forbidden ? MOAT_FUNCTION_FORBIDDEN : MOAT_FUNCTION_SAFE);

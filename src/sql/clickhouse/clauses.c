@@ -51,7 +51,7 @@ void moat_ch_finish_output(moat_ch_reader *r) {
 void moat_ch_parameter_use(moat_ch_reader *r, const moat_ch_token *name, moat_ch_span type) {
   const char *text = moat_ch_value(r, name);
   if (!r->parameters) {
-    r->parameters = moat_ch_new_index(r->arena);
+    r->parameters = moat_text_table(r->arena);
   }
   if (moat_ch_listed("Identifier", moat_ch_value(r, type.first))) {
     moat_ch_name_any_table(r, NULL);

@@ -93,7 +93,7 @@ void moat_ch_alias(moat_ch_reader *r, const moat_ch_token *alias, const moat_ch_
 
 static void open_cte(moat_ch_reader *r, const moat_ch_token *name) {
   if (!r->ctes) {
-    r->ctes = moat_ch_new_index(r->arena);
+    r->ctes = moat_text_table(r->arena);
   }
   const char *text = moat_ch_value(r, name);
   moat_ch_cte *cte = MOAT_NEW(r->arena, moat_ch_cte);
@@ -128,7 +128,7 @@ void moat_ch_leave(moat_ch_reader *r, const moat_ch_token *bracket) {
 
 /* Each alias, with the chain of what it stands for anywhere in the statement. */
 static GHashTable *index_aliases(moat_ch_reader *r) {
-  GHashTable *index = moat_ch_new_index(r->arena);
+  GHashTable *index = moat_text_table(r->arena);
   MOAT_EACH (alias, r->aliases) {
     const char *name = moat_ch_value(r, alias->path.name);
     alias->next = g_hash_table_lookup(index, name);
@@ -139,7 +139,7 @@ static GHashTable *index_aliases(moat_ch_reader *r) {
 
 /* The first place where the outermost SELECT defines each alias. Any other may be out of sight. */
 static GHashTable *index_outer_aliases(moat_ch_reader *r) {
-  GHashTable *index = moat_ch_new_index(r->arena);
+  GHashTable *index = moat_text_table(r->arena);
   for (size_t i = r->unions == 0 ? r->aliases.count : 0; i-- > 0;) {
     const moat_ch_token *alias = r->aliases.items[i].path.name;
     if (alias->depth == 0) {

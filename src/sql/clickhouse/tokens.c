@@ -105,18 +105,3 @@ const char *moat_ch_token_value(moat_arena *arena, const moat_ch_token *token) {
   }
   return value;
 }
-
-/* The seed is an address, which differs from one process to the next. */
-static guint seeded_hash(gconstpointer name) {
-  static const char seed;
-  uint64_t hash = (uintptr_t)&seed;
-  for (const guchar *at = name; *at; at++) {
-    hash = (hash ^ *at) * UINT64_C(0x9E3779B97F4A7C15);
-    hash ^= hash >> 32;
-  }
-  return (guint)hash;
-}
-
-GHashTable *moat_ch_new_index(moat_arena *arena) {
-  return moat_arena_table(arena, seeded_hash, g_str_equal);
-}

@@ -40,7 +40,5 @@ moat_ch_token *moat_ch_mark_keywords(moat_ch_token *first, moat_ch_token *last);
 bool moat_ch_token_in(const moat_ch_token *token, const char *list);
 /* What a name or a string stands for, without quotes and escapes. */
 const char *moat_ch_token_value(moat_arena *arena, const moat_ch_token *token);
-/* A table keyed by such values, in which a statement cannot make its names collide. */
-GHashTable *moat_ch_new_index(moat_arena *arena);
 
 #endif

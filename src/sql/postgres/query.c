@@ -1,4 +1,5 @@
 /* SELECT, INSERT, UPDATE, DELETE and MERGE, wherever they stand. */
+#include "base/text.h"
 #include "sql/postgres/walk.h"
 
 static void name_cte(moat_pg_walk *w, GHashTable *ctes, const cJSON *item) {
@@ -14,8 +15,7 @@ static void name_cte(moat_pg_walk *w, GHashTable *ctes, const cJSON *item) {
 /* Walks a statement's WITH, and gives the level that offers its names. */
 static moat_pg_level walk_with(moat_pg_walk *w, const moat_pg_level *outer, const cJSON *node) {
   const cJSON *with = moat_json_get(node, "withClause");
-  moat_pg_level level = {
-      outer, .ctes = with ? moat_arena_table(w->facts->arena, g_str_hash, g_str_equal) : NULL};
+  moat_pg_level level = {outer, .ctes = with ? moat_text_table(w->facts->arena) : NULL};
   if (moat_pg_flag(with, "recursive")) {
     MOAT_PG_EACH (item, with, "ctes") {
       name_cte(w, level.ctes, item);
@@ -41,7 +41,7 @@ static void walk_order(moat_pg_walk *w, const moat_pg_level *level, const cJSON 
   MOAT_PG_EACH (target, moat_json_get(select, "sortClause") ? select : NULL, "targetList") {
     const char *name = moat_json_get_string(moat_json_get(target, "ResTarget"), "name");
     if (name) {
-      results = results ? results : moat_arena_table(w->facts->arena, g_str_hash, g_str_equal);
+      results = results ? results : moat_text_table(w->facts->arena);
       g_hash_table_add(results, (char *)name);
     }
   }

@@ -1,4 +1,5 @@
 /* What the names of tables and columns refer to. */
+#include "base/text.h"
 #include "sql/postgres/walk.h"
 
 #include <string.h>
@@ -203,7 +204,7 @@ static const char *result_name(const cJSON *target) {
 }
 
 GHashTable *moat_pg_result_names(moat_pg_walk *w, const cJSON *query, const cJSON *renamed) {
-  GHashTable *names = moat_arena_table(w->facts->arena, g_str_hash, g_str_equal);
+  GHashTable *names = moat_text_table(w->facts->arena);
   const cJSON *select = moat_json_get(query, "SelectStmt");
   while (moat_json_get(select, "larg")) {
     select = moat_json_get(select, "larg");

@@ -1,4 +1,5 @@
 /* Streamable HTTP at /mcp: libmicrohttpd's daemon, inside the front's loop. */
+#include "base/text.h"
 #include "transport/http/server.h"
 
 #include <stdio.h>
@@ -193,7 +194,7 @@ moat_transport *moat_http_open(const moat_front *front, moat_error *error) {
       .front = front,
       .watch = {.events = POLLIN, .ready = run_daemon, .owner = http},
       .scratch = moat_arena_new(),
-      .sessions = g_hash_table_new(g_str_hash, g_str_equal),
+      .sessions = g_hash_table_new(moat_text_hash, g_str_equal),
   };
   if (!moat_address_read(&http->address, front->options, error) ||
       !moat_callers_load(&http->callers, front->options, http->address.loopback, error) ||

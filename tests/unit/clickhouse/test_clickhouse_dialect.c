@@ -2,7 +2,6 @@
 #include "support/suite.h"
 
 #include <string.h>
-#include <time.h>
 
 static moat_facts parse(const char *sql) {
   moat_facts facts = {.arena = moat_test_arena};
@@ -228,27 +227,6 @@ START_TEST(a_mebibyte) {
 }
 END_TEST
 
-static clock_t time_to_parse_calls(const char *zero, const char *one) {
-  GString *sql = g_string_append(moat_arena_string(moat_test_arena), "SELECT 1");
-  for (unsigned name = 0; name < 25000; name++) {
-    g_string_append(sql, ", ");
-    for (unsigned bit = 0; bit < 15; bit++) {
-      g_string_append(sql, name >> bit & 1 ? one : zero);
-    }
-    g_string_append(sql, "()");
-  }
-  clock_t start = clock();
-  ck_assert_pstr_eq(parse(sql->str).rule, NULL);
-  return clock() - start;
-}
-
-/* "ab" and "bA" have the same g_str_hash. */
-START_TEST(names_cannot_be_made_to_collide) {
-  clock_t usual = time_to_parse_calls("ab", "cd");
-  ck_assert_int_lt(time_to_parse_calls("ab", "bA"), 4 * usual);
-}
-END_TEST
-
 START_TEST(any_name_reads_back) {
   const char *name = "a` \\x \\\n'é";
   GString *sql = g_string_append(moat_arena_string(moat_test_arena), "DESCRIBE ");
@@ -265,6 +243,5 @@ void moat_test_cases(TCase *cases) {
   tcase_add_test(cases, only_the_closing_clauses_are_cut);
   moat_test_add_table(cases, secrets_are_masked, with_secrets);
   moat_test_add_table(cases, a_mebibyte, large);
-  tcase_add_test(cases, names_cannot_be_made_to_collide);
   tcase_add_test(cases, any_name_reads_back);
 }
