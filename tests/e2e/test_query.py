@@ -110,7 +110,8 @@ class Reads(Case):
         for sigil in "?", "$", ":", "@", ":p":
             self.assertEqual(client.rows(f"SELECT {sigil}2, {sigil}1, {sigil}2", "a", "b"),
                              [["b", "a", "b"]])
-        self.assertEqual(client.rows("SELECT :y2025, :y2024", "a", "b"), [["a", "b"]])
+        self.assertEqual(client.rows("SELECT @p1, @p0", "a", "b"), [["b", "a"]])
+        self.assertEqual(client.rows("SELECT :p95, :p50, :x", "a", "b", "c"), [["a", "b", "c"]])
         self.assertEqual(client.rows("SELECT value FROM json_each(?) WHERE value IN (?, ?)",
                                      [1, 2], 2, 3), [[2]])
 

@@ -5,32 +5,40 @@
 
 #include <math.h>
 
-/* The N of a parameter written as $N, :N, @N or :pN, or 0. SQLite counts those by their place. */
+enum { UNNUMBERED = G_MAXINT };
+
+/* The N of a parameter written as $N, :N, @N or :pN. SQLite counts those by their place. */
 static size_t number_in_name(const char *name) {
-  guint64 number = 0;
+  guint64 number = UNNUMBERED;
   if (name && name[0] != '?') {
-    g_ascii_string_to_unsigned(name + 1 + (name[1] == 'p'), 10, 1, G_MAXINT, &number, NULL);
+    g_ascii_string_to_unsigned(name + 1 + (name[1] == 'p'), 10, 0, G_MAXINT, &number, NULL);
   }
   return (size_t)number;
 }
 
-/* For each of SQLite's places, which of the values goes there. NULL with the error set. */
+/* For each of SQLite's places, which of the values goes there: by number if the names count from 0
+ * or 1 without a gap, and otherwise in order. NULL with the error set. */
 static const size_t *order_values(sqlite3_stmt *prepared, size_t count, moat_context *context) {
   size_t *order = MOAT_NEW_ARRAY(context->arena, size_t, count + 1);
   const char *misplaced = NULL;
-  bool all_numbered = true;
+  size_t first = 1;
+  size_t last = 0;
   for (size_t i = 0; i < count; i++) {
     const char *name = sqlite3_bind_parameter_name(prepared, (int)i + 1);
-    size_t number = number_in_name(name);
-    all_numbered &= number > 0 && number <= count;
-    order[i] = number > 0 ? number - 1 : i;
-    misplaced = order[i] != i ? name : misplaced;
+    order[i] = number_in_name(name);
+    first = MIN(first, order[i]);
+    last = MAX(last, order[i]);
+    misplaced = order[i] <= count && order[i] != i + 1 ? name : misplaced;
   }
-  if (misplaced && !all_numbered) {
+  bool by_number = last + 1 == first + count;
+  if (misplaced && !by_number) {
     moat_fail(&context->error,
               "it is unclear which of params %s means. Write the parameters as ?1, ?2, ….",
               moat_text_shown(context->arena, misplaced));
     return NULL;
+  }
+  for (size_t i = 0; i < count; i++) {
+    order[i] = by_number ? order[i] - first : i;
   }
   return order;
 }
