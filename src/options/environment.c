@@ -68,8 +68,10 @@ static const char *variable_of(moat_arena *arena, const moat_option *option) {
 
 /* SQLMOAT_HIDE_COLUMNS or SQLMOAT_READONLY is no misspelling, but its owner relies on it. */
 static bool sounds_like_a_restriction(const char *variable) {
-  return g_regex_match_simple("HID|PROTECT|ALLOW|DENY|BLOCK|EXCLUDE|READ_?ONLY|DRY|MAX_|TIMEOUT",
-                              variable, G_REGEX_CASELESS | G_REGEX_RAW, 0);
+  return g_regex_match_simple(
+      "HID|MASK|REDACT|PROTECT|ALLOW|DENY|BLOCK|EXCLUDE|TABLE|COLUMN|READ_?ONLY|"
+      "DRY|MAX_|TIMEOUT|REQUIRE|APPROV|CONFIRM",
+      variable, G_REGEX_CASELESS | G_REGEX_RAW, 0);
 }
 
 /* SQLMOAT_HIED must not expose data. Variables that are nothing like ours are someone else's. */

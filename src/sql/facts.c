@@ -54,11 +54,12 @@ void moat_facts_second_statement(moat_facts *facts, const char *sql, size_t leng
 /* Whether `c`, beyond ASCII, is unseen or looks like the end of a name. `previous` is 0 at the
  * start. Some scripts spell with joiners, and names such as 金額（円） hold punctuation. */
 static bool is_false_letter(gunichar c, gunichar previous) {
-  enum { NON_JOINER = 0x200C, JOINER = 0x200D };
+  enum { NON_JOINER = 0x200C, JOINER = 0x200D, WIDE_COMMA = 0xFF0C };
   if (g_unichar_type(c) == G_UNICODE_FORMAT) {
     return (c != NON_JOINER && c != JOINER) || previous <= ASCII_END;
   }
-  return g_unichar_isspace(c) || g_unichar_iscntrl(c) || (previous == 0 && g_unichar_ispunct(c));
+  return g_unichar_isspace(c) || g_unichar_iscntrl(c) || c == WIDE_COMMA ||
+         (previous == 0 && g_unichar_ispunct(c));
 }
 
 void moat_facts_bare_word(moat_facts *facts, const char *word, size_t length) {

@@ -152,6 +152,7 @@ class Commands(Case):
             ([path], {"SQLMOAT_ALLOW_DELETE": "maybe"}, "SQLMOAT_ALLOW_DELETE"),
             ([path], {"SQLMOAT_HIED": "t.name"}, "SQLMOAT_HIDE"),
             ([path], {"SQLMOAT_HIDE_COLUMNS": "t.name"}, "SQLMOAT_HIDE_COLUMNS is not"),
+            ([path], {"SQLMOAT_REQUIRE_HUMAN_APPROVAL": "1"}, "APPROVAL is not"),
             ([path], {"SQLMOAT_READONLY": "1"}, "SQLMOAT_READONLY is not"),
             (["http://127.0.0.1:1"], {"CLICKHOUSE_TIMEOUT_MS": "5s"}, 'milliseconds, not "5s"'),
             (["http://127.0.0.1:1"], {"CLICKHOUSE_GUARD_MODE": "Enforce"}, "outside guard"),
