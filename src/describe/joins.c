@@ -99,8 +99,24 @@ static const visit *search(graph *g, const node *goal) {
   return best;
 }
 
+static bool has_namesake(const moat_catalog *catalog, const moat_table *table) {
+  MOAT_EACH (database, catalog->databases) {
+    const moat_table *other = moat_catalog_table(catalog, database->name, table->name);
+    if (other && other != table) {
+      return true;
+    }
+  }
+  return false;
+}
+
+/* A bare name would be ambiguous beside its namesake from another database. */
 static const char *sql_name(const graph *g, const moat_table *table) {
   GString *name = moat_arena_string(g->schema->arena);
+  if (moat_describe_label(g->schema, table) == table->name &&
+      has_namesake(g->schema->catalog, table)) {
+    moat_describe_put_name(name, g->schema, table->database);
+    g_string_append_c(name, '.');
+  }
   moat_describe_put_table(name, g->schema, table);
   return name->str;
 }

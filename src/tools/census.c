@@ -155,9 +155,11 @@ static void put_commonest(const moat_census *census, GString *out) {
   g_string_append_c(out, ']');
 }
 
-void moat_census_put(const moat_census *census, GString *out) {
+void moat_census_put(const moat_census *census, bool with_range, GString *out) {
   moat_json_add_integer(out, "nulls", census->nulls);
   moat_json_add_integer(out, "distinct", (int64_t)census->entries.count);
-  put_range(census, out);
+  if (with_range) {
+    put_range(census, out);
+  }
   put_commonest(census, out);
 }

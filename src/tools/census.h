@@ -13,7 +13,8 @@ typedef struct {
 
 void moat_census_start(moat_census *census, moat_arena *arena);
 void moat_census_add(moat_census *census, const moat_value *value);
-/* Adds "nulls", "distinct", "min", "max" and "commonest" to the open object. */
-void moat_census_put(const moat_census *census, GString *out);
+/* Adds "nulls", "distinct" and "commonest" to the open object; `with_range`, "min" and "max" too.
+ */
+void moat_census_put(const moat_census *census, bool with_range, GString *out);
 
 #endif

@@ -80,7 +80,16 @@ static void add_count(GString *out, const char *key, int64_t count) {
   }
 }
 
-static void put_survey(moat_listing *listing, const survey *s, const moat_table_size *size) {
+/* Money, intervals, enums and addresses come as text that is not in the order of their values. */
+static bool sorts_as_shown(const moat_schema *schema, const moat_column *column) {
+  return schema->dialect->engine == MOAT_ENGINE_SQLITE || column->type != MOAT_TYPE_TEXT ||
+         g_regex_match_simple(
+             "(^|\\()(text|character|(fixed)?string|date(time)?(32|64)?|time(stamp)?|uuid)\\b",
+             column->declared_type, G_REGEX_CASELESS | G_REGEX_RAW, 0);
+}
+
+static void put_survey(moat_listing *listing, const moat_schema *schema, const survey *s,
+                       const moat_table_size *size) {
   GString *out = listing->out;
   bool counted = s->count > 0 && !s->sampled;
   add_count(out, "rows", counted ? (int64_t)s->rows : size->rows);
@@ -100,7 +109,7 @@ static void put_survey(moat_listing *listing, const survey *s, const moat_table_
   listing->seen = listing->offset;
   for (size_t i = 0; i < s->count && moat_listing_open_item(listing); i++) {
     moat_listing_add_text(listing, "name", s->columns[i]->name);
-    moat_census_put(&s->censuses[i], out);
+    moat_census_put(&s->censuses[i], sorts_as_shown(schema, s->columns[i]), out);
     moat_listing_close_item(listing);
   }
   listing->more |= s->more_columns;
@@ -124,7 +133,7 @@ static bool table_stats(moat_call *call, const moat_arguments *arguments) {
   moat_listing listing;
   moat_listing_start(&listing, call, offset);
   moat_listing_add_text(&listing, "table", moat_describe_label(&schema, table));
-  put_survey(&listing, s, &size);
+  put_survey(&listing, &schema, s, &size);
   moat_listing_finish(&listing);
   return true;
 }

@@ -22,6 +22,16 @@ bool moat_ch_table_size(moat_backend *backend, moat_context *context, const moat
     *size = (moat_table_size){number_or_unknown((*row)[0]), number_or_unknown((*row)[1]),
                               number_or_unknown((*row)[2])};
   }
+  if (ok && table->module && g_str_has_suffix(table->module, "MergeTree")) {
+    /* total_rows still holds what a lightweight DELETE removed. Without one, this reads no data. */
+    moat_ch_rows counts = {0};
+    ok = moat_ch_select((moat_ch_link *)backend, context,
+                        "SELECT count() FROM {a:Identifier}.{b:Identifier}", table->database,
+                        table->name, &counts);
+    MOAT_EACH (row, counts) {
+      size->rows = number_or_unknown((*row)[0]);
+    }
+  }
   return ok;
 }
 

@@ -117,6 +117,21 @@ class Reads(cluster.Case):
         self.assertEqual(client.ok("execute", sql="TABLE totals", database="other")["rows"], [[1]])
         client.fails("execute", sql="TABLE kinds", database="other")
 
+    def test_a_range_is_given_only_in_the_order_of_the_values(self):
+        self.load("CREATE TABLE t(i interval, d timestamp(0), s varchar(9)); INSERT INTO t VALUES "
+                  "('9 days', '2025-01-01', 'a'), ('10 days', '2024-01-01', 'b')")
+        columns = self.start().ok("table_stats", table="t")["columns"]
+        self.assertEqual([each.get("max") for each in columns], [None, "2025-01-01 00:00:00", "b"])
+
+    def test_tables_of_one_name_can_be_joined(self):
+        self.load("CREATE TABLE o(id int PRIMARY KEY); CREATE SCHEMA r;"
+                  "CREATE TABLE r.o(parent int REFERENCES public.o)")
+        client = self.start()
+        path = client.ok("search_schema", tables=["r.o", "o"])
+        [join] = path["joins"]
+        sql = f"SELECT count(*) FROM {path['from']} JOIN {join['join']} ON {join['on']}"
+        self.assertEqual(client.rows(sql), [[0]])
+
     def test_a_cap_stops_a_billion_rows(self):
         self.load("")
         client = self.start("--max-rows", 3)
