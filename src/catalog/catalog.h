@@ -94,7 +94,8 @@ typedef struct {
   moat_names key;    /* the primary key in order; on ClickHouse, the sorting key */
   const char *rowid; /* a name that selects the rowid and is no column's, or NULL */
   bool replaces;     /* has an ON CONFLICT REPLACE constraint that deletes rows */
-  bool partial;      /* in a filtered catalog: some of its columns are left out */
+  bool has_heirs; /* shows the rows of tables that inherit from it, where its key does not hold */
+  bool partial;   /* in a filtered catalog: some of its columns are left out */
   MOAT_VEC(moat_index) indexes;
   MOAT_VEC(moat_foreign_key) foreign_keys;
   MOAT_VEC(moat_trigger) triggers;

@@ -65,16 +65,19 @@ bool moat_builder_read_value(moat_builder *builder, const moat_column *column, c
                    moat_text_shown(builder->schema.arena, column->name));
     return false;
   }
+  if (builder->schema.dialect->engine == MOAT_ENGINE_CLICKHOUSE && value->type != MOAT_NULL &&
+      value->type != MOAT_TEXT && g_str_has_prefix(column->declared_type, "Dynamic")) {
+    return moat_fail(builder->error,
+                     "\"%s\" is Dynamic, and these tools would take the value for a string. Send a "
+                     "string, or use SQL.",
+                     moat_text_shown(builder->schema.arena, column->name));
+  }
   /* JSON has one kind of number, and some clients write 1 as 1.0. */
   if (column->type == MOAT_TYPE_INTEGER && value->type == MOAT_REAL && fabs(value->real) < 0x1p53 &&
       value->real == floor(value->real) && g_str_has_suffix(value->bytes, ".0")) {
     *value = moat_value_integer((int64_t)value->real);
   }
   return true;
-}
-
-bool moat_builder_spells_boolean(const char *text) {
-  return moat_name_equal(text, "true") || moat_name_equal(text, "false");
 }
 
 void moat_builder_put_name(moat_builder *builder, const char *before, const char *name) {

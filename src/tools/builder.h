@@ -31,7 +31,6 @@ const moat_column *moat_builder_column(moat_builder *builder, const char *name);
 /* The value that a caller gave for a column. */
 bool moat_builder_read_value(moat_builder *builder, const moat_column *column, const cJSON *node,
                              moat_value *value);
-bool moat_builder_spells_boolean(const char *text);
 
 /* Each appends `before`, then its part. */
 void moat_builder_put_table(moat_builder *builder, const char *before);

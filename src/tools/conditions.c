@@ -1,8 +1,6 @@
 /* The conditions of `filters`, `where` and keys, as SQL. */
 #include "base/text.h"
-#include "tools/builder.h"
-
-#include <string.h>
+#include "tools/loose_types.h"
 
 typedef enum { EQUALITY, ORDER, PATTERN, MEMBERSHIP, RANGE, NULL_TEST, IDENTITY } operator_kind;
 
@@ -36,6 +34,7 @@ typedef struct {
   moat_builder *builder;
   const moat_column *column;
   const comparison *op;
+  const cJSON *operand;
 } condition;
 
 static const comparison *find_comparison(moat_arena *arena, const char *typed) {
@@ -66,29 +65,10 @@ static bool is_in_key(const condition *c) {
   return false;
 }
 
-/* Where SQLite has no column type to convert by, a string equals no number and exceeds them all. */
-static bool stands_for_a_number(const condition *c, const char *text) {
-  const moat_table *table = c->builder->table;
-  if (c->column->type == MOAT_TYPE_BOOLEAN) {
-    return moat_builder_spells_boolean(text) && !is_in_key(c);
-  }
-  char *end = NULL;
-  g_ascii_strtod(text, &end);
-  bool is_decimal = end > text && !*end && !text[strspn(text, G_CSET_DIGITS "+-.eE")];
-  return !*c->column->declared_type && is_decimal &&
-         (table->kind == MOAT_TABLE_VIEW || c->op->kind == ORDER || c->op->kind == RANGE);
-}
-
-/* Compares text with the string, and any other value with the number that the string spells. */
-static void put_text_or_number(const condition *c, const char *before, const moat_value *text) {
-  moat_builder *builder = c->builder;
-  g_string_append(builder->sql, before);
-  moat_builder_put_name(builder, "CASE typeof(", c->column->name);
-  moat_builder_put_value(builder, ") WHEN 'text' THEN ", c->column, text);
-  moat_builder_put_value(builder,
-                         c->column->type == MOAT_TYPE_BOOLEAN ? " ELSE 'true' LIKE " : " ELSE 0 + ",
-                         c->column, text);
-  g_string_append(builder->sql, " END");
+/* A key must name one row, so it is never taken in two ways. */
+static bool is_loose(const condition *c, const cJSON *node) {
+  return moat_loose_is_ambiguous(c->builder, c->column, node) && c->op->kind != PATTERN &&
+         (c->op->kind != EQUALITY || !is_in_key(c));
 }
 
 static bool put_operand(const condition *c, const char *before, const cJSON *node) {
@@ -105,9 +85,8 @@ static bool put_operand(const condition *c, const char *before, const cJSON *nod
     return fail_operand(c, "a single value. For a list or a range, use where with the op in, "
                            "between, < or >");
   }
-  if (c->builder->schema.dialect->engine == MOAT_ENGINE_SQLITE && c->op->kind != PATTERN &&
-      cJSON_IsString(node) && stands_for_a_number(c, node->valuestring)) {
-    put_text_or_number(c, before, &value);
+  if (is_loose(c, node)) {
+    moat_loose_put_operand(c->builder, before, c->column, node, &value);
   } else {
     moat_builder_put_value(c->builder, before, c->op->kind == PATTERN ? NULL : c->column, &value);
   }
@@ -119,24 +98,30 @@ static void put_null_test(const condition *c, const char *before) {
   g_string_append(c->builder->sql, c->op->negated ? " IS NOT NULL" : " IS NULL");
 }
 
-static void put_column_and_operator(const condition *c, const char *before) {
-  moat_builder_put_name(c->builder, before, c->column->name);
+/* A unary plus keeps the column's type from converting a loose operand again. */
+static void put_column_and_operator(const condition *c) {
+  bool loose = is_loose(c, c->operand);
+  const cJSON *item = NULL;
+  cJSON_ArrayForEach (item, c->operand) {
+    loose |= is_loose(c, item);
+  }
+  moat_builder_put_name(c->builder, loose ? "+" : "", c->column->name);
   g_string_append_printf(c->builder->sql, " %s", c->op->sql);
 }
 
 /* A null in the list stands for IS NULL, as it does in `filters`. */
-static bool put_membership(const condition *c, const cJSON *list) {
+static bool put_membership(const condition *c) {
   GString *sql = g_string_append_c(c->builder->sql, '(');
   size_t count = 0;
   bool has_null = false;
   const cJSON *item = NULL;
-  cJSON_ArrayForEach (item, list) {
+  cJSON_ArrayForEach (item, c->operand) {
     if (cJSON_IsNull(item)) {
       has_null = true;
       continue;
     }
     if (count++ == 0) {
-      put_column_and_operator(c, "");
+      put_column_and_operator(c);
     }
     if (!put_operand(c, count == 1 ? " (" : ", ", item)) {
       return false;
@@ -150,11 +135,12 @@ static bool put_membership(const condition *c, const cJSON *list) {
   return true;
 }
 
-static bool put_range(const condition *c, const cJSON *ends) {
+static bool put_range(const condition *c) {
+  const cJSON *ends = c->operand;
   if (!cJSON_IsArray(ends) || cJSON_GetArraySize(ends) != 2) {
     return fail_operand(c, "a list of two values");
   }
-  put_column_and_operator(c, "");
+  put_column_and_operator(c);
   return put_operand(c, " ", ends->child) && put_operand(c, " AND ", ends->child->next);
 }
 
@@ -164,7 +150,7 @@ void moat_builder_start_condition(moat_builder *builder) {
 
 bool moat_builder_add_condition(moat_builder *builder, const moat_column *column, const char *op,
                                 const cJSON *operand) {
-  condition c = {builder, column, find_comparison(builder->schema.arena, op)};
+  condition c = {builder, column, find_comparison(builder->schema.arena, op), operand};
   if (!c.op) {
     return moat_fail(builder->error,
                      "there is no op \"%s\". Use =, !=, <, <=, >, >=, like, not like, in, not in, "
@@ -184,12 +170,11 @@ bool moat_builder_add_condition(moat_builder *builder, const moat_column *column
     return true;
   }
   if (c.op->kind == MEMBERSHIP) {
-    return cJSON_IsArray(operand) ? put_membership(&c, operand)
-                                  : fail_operand(&c, "a list of values");
+    return cJSON_IsArray(operand) ? put_membership(&c) : fail_operand(&c, "a list of values");
   }
   if (c.op->kind == RANGE) {
-    return put_range(&c, operand);
+    return put_range(&c);
   }
-  put_column_and_operator(&c, "");
+  put_column_and_operator(&c);
   return put_operand(&c, " ", operand);
 }

@@ -1,5 +1,6 @@
 /* The tools that create, update and delete one row. */
 #include "base/text.h"
+#include "tools/loose_types.h"
 #include "tools/rows.h"
 
 typedef struct {
@@ -35,16 +36,8 @@ static bool put_assigned(moat_builder *builder, const char *before, const field 
     return moat_fail(builder->error, "the column \"%s\" is generated. Leave it out.",
                      shown(builder, assigned->column->name));
   }
-  if (builder->schema.dialect->engine == MOAT_ENGINE_SQLITE &&
-      assigned->column->type == MOAT_TYPE_BOOLEAN && cJSON_IsString(assigned->node) &&
-      moat_builder_spells_boolean(assigned->node->valuestring)) {
-    return moat_fail(
-        builder->error,
-        "SQLite would store that string in \"%s\" as text, which counts as false. Send "
-        "true or false without quotes.",
-        shown(builder, assigned->column->name));
-  }
-  if (!moat_builder_read_value(builder, assigned->column, assigned->node, &value)) {
+  if (!moat_loose_check_assigned(builder, assigned->column, assigned->node) ||
+      !moat_builder_read_value(builder, assigned->column, assigned->node, &value)) {
     return false;
   }
   moat_builder_put_value(builder, before, assigned->column, &value);
@@ -139,13 +132,16 @@ static bool put_key(moat_builder *builder, const field_list *key, moat_request *
   if (!put_key_conditions(builder, key)) {
     return false;
   }
-  bool has_null = holds_null(key);
+  /* SQLite lets rows share a key that holds a NULL. */
+  bool may_repeat = holds_null(key) || builder->table->has_heirs;
   request->if_no_row = moat_arena_printf(
       builder->schema.arena, "no row of \"%s\" has that key%s%s.",
       shown(builder, builder->table->name),
-      has_null && builder->rowid.name ? ", or several have: then give the rowid as the key" : "",
+      !may_repeat           ? ""
+      : builder->rowid.name ? ", or several have: then give the rowid as the key"
+                            : ", or several have",
       may_skip_changes(builder->table) ? ", or a trigger or constraint ignored the change" : "");
-  if (has_null) { /* SQLite lets rows share a key that holds a NULL */
+  if (may_repeat) {
     moat_builder_put_table(builder, " AND (SELECT count(*) FROM ");
     builder->conditions = 0;
     put_key_conditions(builder, key);

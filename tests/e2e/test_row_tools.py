@@ -238,12 +238,16 @@ class Rows(Case):
                     self.assertEqual(json.dumps(records(found)), json.dumps([made]))
 
     def test_a_string_meets_numbers_as_a_number_and_text_as_text(self):
-        outside(self.path, "CREATE TABLE mixed(id INTEGER PRIMARY KEY, b BOOLEAN, u)")
-        outside(self.path, "INSERT INTO mixed VALUES (1, 1, 10), (2, 0, 3), (3, 'true', '10')")
-        outside(self.path, "CREATE VIEW sums AS SELECT id, id * 5 AS total FROM mixed")
+        outside(self.path, "CREATE TABLE mixed(id INTEGER PRIMARY KEY, b BOOLEAN, u, d DATE)")
+        outside(self.path, "INSERT INTO mixed VALUES (1, 1, 10, '2024-05-01'), "
+                           "(2, 0, 3, '2025-05-01'), (3, 'true', '10', NULL)")
+        outside(self.path, "CREATE VIEW sums AS SELECT id, id * 5 AS total, id > 2 AS big, "
+                           "strftime('%Y', d) AS year FROM mixed")
         for table, column, op, value, ids in [
             ("mixed", "b", "=", "true", [1, 3]), ("mixed", "b", "=", "FALSE", [2]),
-            ("mixed", "u", "<", "5", [2, 3]), ("mixed", "u", "=", "10", [3]),
+            ("mixed", "u", "<", "5", [2, 3]), ("mixed", "u", "=", "10", [1, 3]),
+            ("mixed", "d", "<", "2025", [1]), ("sums", "year", "=", 2025, [2]),
+            ("sums", "total", ">", 7, [2, 3]), ("sums", "big", "=", "true", [3]),
             ("sums", "total", "<", "7.5", [1]), ("sums", "total", "in", ["10", "15"], [2, 3]),
             ("sums", "total", "between", ["6", "10"], [2]), ("mixed", "b", "is", None, []),
         ]:
@@ -252,6 +256,7 @@ class Rows(Case):
                                        where=[{"column": column, "op": op, "value": value}])
                 self.assertEqual(found["rows"], [[each] for each in ids])
         self.assertIn("quotes", self.client.fails("update_mixed", row_id=2, data={"b": "true"}))
+        self.assertIn("quotes", self.client.fails("update_t", row_id=2, data={"n": "true"}))
         self.assertIn("give null", self.client.fails(
             "get_mixed", where=[{"column": "u", "op": "is not", "value": 3}]))
 

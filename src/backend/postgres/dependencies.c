@@ -53,6 +53,9 @@ static void read_kinship(const moat_pg_loader *loader) {
     return;
   }
   *MOAT_PUSH(loader->arena, parent->relation.children) = child;
+  if (parent->relation.table && !child->relation.partition) {
+    parent->relation.table->has_heirs = true;
+  }
   *MOAT_PUSH(loader->arena, child->relation.parents) = parent;
   *MOAT_PUSH(loader->arena, parent->edges) =
       (moat_pg_edge){child, MOAT_PG_VIA_STRUCTURE, MOAT_PG_ON_READ | MOAT_PG_ON_WRITE};

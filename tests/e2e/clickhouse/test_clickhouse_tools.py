@@ -23,6 +23,18 @@ class Tools(ClickHouseCase):
         stats = client.ok("table_stats", table="odd")
         self.assertEqual((stats["rows"], stats["parts"]), (9, 1))
 
+    def test_statistics_leave_out_deleted_rows(self):
+        client = self.serve(self.new_database(
+            "CREATE TABLE `a.b c` ORDER BY number AS SELECT * FROM numbers(300000)",
+            "DELETE FROM `a.b c` WHERE number >= 10"))
+        stats = client.ok("table_stats", table="a.b c")
+        self.assertEqual((stats["rows"], stats["columns"][0]["max"]), (10, 9))
+
+    def test_a_number_is_not_taken_for_a_string_in_a_dynamic_column(self):
+        client = self.serve(self.new_database("CREATE TABLE d (k UInt8, v Dynamic) ORDER BY k"),
+                            *ADMIN)
+        self.assertIn("Send a string", client.fails("create_d", data={"k": 1, "v": 100}))
+
 
 if __name__ == "__main__":
     unittest.main()

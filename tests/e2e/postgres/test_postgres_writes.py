@@ -96,6 +96,15 @@ class Writes(cluster.Case):
         result = self.start(*READ_WRITE).ok("execute", sql="UPDATE parts SET id = 12 WHERE id = 1")
         self.assertEqual((result["class"], changes(result)), ("write", {"parts": (0, 1, 0)}))
 
+    def test_a_key_that_an_heir_repeats_changes_no_row(self):
+        self.load("CREATE TABLE base(id int PRIMARY KEY, n int); CREATE TABLE heir() INHERITS "
+                  "(base); INSERT INTO base VALUES (1, 1), (2, 2); INSERT INTO heir VALUES (1, 3)")
+        client = self.start(*ADMIN)
+        self.assertIn("several", client.fails("update_base", row_id=1, data={"n": 0}))
+        self.assertIn("several", client.fails("delete_base", row_id=1))
+        client.ok("delete_base", row_id=2)
+        self.assertEqual(client.rows("SELECT n FROM base ORDER BY n"), [[1], [3]])
+
     def test_protection_holds_by_every_way(self):
         self.load(TABLES + PARTS + """
             CREATE VIEW names AS SELECT name FROM t; CREATE INDEX by_name ON t (name);
